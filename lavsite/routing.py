@@ -1,6 +1,7 @@
 """Hands each connection to the part of LAV that serves it."""
 
 import asyncio
+import gc
 from importlib import import_module
 from typing import Any, cast
 
@@ -55,6 +56,7 @@ class Router:
     async def _load_mcp(self) -> Application:
         # The import takes over a second, which streams in flight must not wait for.
         mcp: Application = (await asyncio.to_thread(import_module, "lavsite.mcp.app")).application
+        gc.freeze()  # its modules would make each collection take eight times as long
         self._mcp = mcp
         return mcp
 

@@ -1,7 +1,6 @@
 """Runs daphne in this process, from the runtime's start to a drained stop."""
 
 import asyncio
-import gc
 import logging
 import signal
 import socket
@@ -17,6 +16,7 @@ from lavsite import monitoring
 from lavsite.asgi import application
 from lavsite.routing import start_runtime
 from lavsite.server.connections import MOST_UNSENT, Factory, unsent, wait_for_reader
+from lavsite.server.garbage import collect_garbage
 from verifier.asgi_types import Message, Scope
 from verifier.gateway.app import handles
 from verifier.runtime import get_runtime
@@ -49,6 +49,7 @@ class Server(daphne.Server):  # type: ignore[misc]
         self._listener = daphne.reactor.listenTCP(port, self._factory, socket.SOMAXCONN, address)
         self.port: int = self._listener.getHost().port
         self._signals: list[float] = []  # when each came
+        self._requested = asyncio.Event()
 
     def serve(self, announced: Callable[[], AbstractContextManager[object]]) -> None:
         """Serves inside `announced()`, until a signal."""
@@ -60,6 +61,7 @@ class Server(daphne.Server):  # type: ignore[misc]
         life.result()
 
     def create_application(self, protocol: Any, scope: Scope) -> Any:
+        self._requested.set()
         # Daphne drops header names with an underscore, which Django would confuse with a hyphen.
         # The gateway does not, and some agents name their session in `session_id`.
         if scope["type"] == "http" and handles(scope["path"]):
@@ -81,9 +83,7 @@ class Server(daphne.Server):  # type: ignore[misc]
 
     async def _live(self, announced: Callable[[], AbstractContextManager[object]]) -> None:
         await start_runtime()
-        # A full collection would walk every imported module, and hold up all streams meanwhile.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        collecting = asyncio.create_task(collect_garbage(self._requested))
         try:
             with announced():
                 # Polled, since Windows has no signal handlers on the event loop.
@@ -91,6 +91,7 @@ class Server(daphne.Server):  # type: ignore[misc]
                     await asyncio.sleep(2 * POLL_SECONDS)
             await self._drain()
         finally:
+            collecting.cancel()
             await self._cancel_handlers()
             await get_runtime().close()
 

@@ -34,6 +34,7 @@ class Scenario:
     answer_size: int = 120  # characters
     chunk_seconds: float = 0  # between the words of a stream
     prefix_cache: bool = False
+    refuses: bool = False
 
 
 class Provider:
@@ -56,6 +57,8 @@ class Provider:
 
     async def answer(self, request):
         raw = await request.read()
+        if self.scenario.refuses:
+            return web.json_response({"error": {"message": "Slow down."}}, status=429)
         path = "/v1" + request.path.rpartition("/v1")[2]
         call = Call(self.tallies.total(), "POST", path, "", {}, msgspec.json.decode(raw), raw)
         number = int(found[1]) if (found := _TASK.match(raw, raw.rfind(b"task#"))) else 0

@@ -12,6 +12,7 @@ from tests.benchmarks.versus import at_once
 
 CROWD = 500
 TWO_MEGABYTES = 600  # agent steps
+HUGE_REQUESTS = 100
 TICK_SECONDS = 0.005
 
 
@@ -20,6 +21,8 @@ async def run(bench):
         stalls = [await _longest_gap(bench, target) for target in (bench.provider, server)]
     async with bench.gateway(LAV) as server:
         seconds, cpu, peak = await _crowd(bench, server)
+    async with bench.gateway(LAV) as server:
+        kept = [await _memory_after(bench, server, refuses) for refuses in (False, True)]
     async with bench.gateway(LAV, 16) as server:
         await bench.scenario(candidates=16, call_seconds=0.1, jitter=True)
         await in_lanes(5, (bench.call(server, CHAT, question(n)) for n in range(30)))
@@ -28,6 +31,8 @@ async def run(bench):
         [f"{CROWD} tournaments at once, 1 s calls", f"{seconds:.1f} s"],
         ["Their peak memory", f"{peak / 2**20:.0f} MB"],
         ["Their CPU, a tournament, recording included", f"{1000 * cpu / CROWD:.0f} ms"],
+        [f"Memory at rest after {HUGE_REQUESTS} tournaments of 2 MB", f"{kept[0] / 2**20:.0f} MB"],
+        ["The same after as many that the provider refuses", f"{kept[1] / 2**20:.0f} MB"],
         ["Verifier calls at N = 16, mean", f"{calls:.1f}"],
         ["Longest gap in a 5 ms stream beside 2 MB tournaments", f"{1000 * stalls[1]:.0f} ms"],
         ["The same gap with the provider called directly", f"{1000 * stalls[0]:.0f} ms"],
@@ -43,6 +48,16 @@ async def _crowd(bench, server):
         await asyncio.sleep(0.05)
     await asyncio.sleep(1.5)  # the recorder's last batch
     return crowd.result(), server.cpu_seconds() - before, peak
+
+
+async def _memory_after(bench, server, refuses):
+    huge = json.dumps(agent_request(TWO_MEGABYTES)).encode()
+    await bench.scenario(refuses=refuses)
+    for _ in range(HUGE_REQUESTS):
+        async with bench.request(server, CHAT, huge) as response:
+            assert response.ok != refuses
+    await asyncio.sleep(5)
+    return server.process.memory_info().rss
 
 
 async def _longest_gap(bench, server):

@@ -23,6 +23,13 @@ async def test_a_report_leaves_out_the_request(runtime):
     assert len(msgspec.json.encode(report)) < 2000
 
 
+async def test_the_board_lets_go_of_a_finished_runs_request(runtime):
+    run = begin(runtime, prompt="x" * 100_000)
+    finish(run)
+    assert len(msgspec.json.encode(runtime.board.cards()[run.record.id].record)) < 2000
+    assert len(run.record.conversation.task) == 100_000  # the recorder still needs it
+
+
 async def test_a_run_is_reported_when_it_changes_and_as_a_heartbeat(runtime, monkeypatch):
     monkeypatch.setattr(reports, "HEARTBEAT_SECONDS", 60)
     run, reporter = begin(runtime), reporter_of(runtime)

@@ -51,7 +51,7 @@ class Board:
         if isinstance(event, RunFinished):
             del self._own[record.id]
             if entry.has_card:
-                entry.heard = time.monotonic()
+                entry.record, entry.heard = entry.snapshot(), time.monotonic()
                 self._ended[record.id] = entry
                 if len(self._ended) > MOST_LINGERING:
                     del self._ended[next(iter(self._ended))]
