@@ -54,6 +54,29 @@ def test_a_clients_key_goes_only_to_the_route_that_it_named(lav, provider, other
     assert not any("mixed" in str(call.body["messages"]) for call in other.verdict_calls)
 
 
+ACCOUNT = {"openai-project": "mine", "cf-aig-authorization": "Bearer gate", "api-key": CLIENT_KEY}
+
+
+def test_verdicts_are_let_in_and_billed_as_the_clients_own_calls_are(lav, other):
+    body = {"model": "gen", "messages": [{"role": "user", "content": "Which?"}]}
+    lav.http.post(
+        "/r/other/v1/chat/completions?api-version=7&beta=true",
+        json=body,
+        headers=ACCOUNT | {"idempotency-key": "once", "x-trace": "1"},
+    ).raise_for_status()
+    assert other.verdict_calls
+    for call in other.verdict_calls:
+        assert ACCOUNT.items() <= call.headers.items() and call.query == "api-version=7"
+        assert not {"idempotency-key", "x-trace", "authorization"} & call.headers.keys()
+
+
+def test_a_verifier_on_another_route_learns_nothing_of_the_clients_account(lav, other):
+    lav.set(verifierProvider="other")
+    lav.chat(headers=ACCOUNT).raise_for_status()
+    assert other.verdict_calls
+    assert not any(ACCOUNT.keys() & call.headers.keys() for call in other.calls)
+
+
 def test_a_verifier_route_that_needs_a_key_is_named(lav, other):
     other.key = "sk-theirs"
     lav.set(verifierProvider="other")

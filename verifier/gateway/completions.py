@@ -38,7 +38,7 @@ async def complete(
     caller = identify(exchange.headers, body)
     settings = _with_header(config.settings_for(caller.session, caller.parent), exchange)
     target = config.routes.target(body.get("model") or "", route)
-    target = replace(target, client_key=exchange.client_key, client_protocol=protocol.name)
+    target = replace(target, account=exchange.account(protocol))
     await runtime.llm.ensure_ready(target)
     if body.get("stream"):
         exchange.replayer = protocol.replayer(body)

@@ -9,6 +9,7 @@ from django.conf import settings
 from verifier.asgi_types import Receive, Send
 from verifier.errors import LavError, TooLarge, UpstreamRefusal
 from verifier.llm.upstream import CREDENTIAL_HEADERS
+from verifier.routes.route import Account
 from verifier.wire.codec import encode
 from verifier.wire.protocol import Protocol, Replayer
 
@@ -20,6 +21,9 @@ _NOT_SENT_UPSTREAM = re.compile(
     r"|x-forwarded-.*|x-real-ip|x-lav-(?!via).*"
     # What a proxy in front of LAV adds: its users' logins, and marks that a CDN takes for a loop.
     r"|cf-(?!aig-|access-client-).*|cdn-loop|true-client-ip|x-amzn-oidc-.*|x-auth-request-.*"
+)
+_NAMES_ACCOUNT = re.compile(
+    r"auth|(?<!idempotency.)key|token|organization|project|workspace|account|tenant|^cf-access-"
 )
 _NOT_SENT_BACK = re.compile(
     rf"{_HOP_BY_HOP}|content-encoding|set-cookie|access-control-.*|server|date|alt-svc"
@@ -49,11 +53,17 @@ class Exchange:
         self._receive = receive
         self._send = send
 
-    @property
-    def client_key(self) -> str:
+    def account(self, protocol: Protocol) -> Account:
         sent = (self.headers.get(name, "") for name in CREDENTIAL_HEADERS)
         keys = (re.sub(r"(?i)^bearer\b", "", value).strip() for value in sent)
-        return next(filter(None, keys), "")
+        headers = tuple(
+            (name, value)
+            for name, value in self.headers.items()
+            if _NAMES_ACCOUNT.search(name) and not _NOT_SENT_UPSTREAM.fullmatch(name)
+        )
+        # Azure refuses a call without it.
+        version = (pair for pair in self.query.split("&") if pair.startswith("api-version="))
+        return Account(next(filter(None, keys), ""), protocol.name, headers, next(version, ""))
 
     @property
     def upstream_headers(self) -> dict[str, str]:

@@ -27,7 +27,7 @@ async def relay_other(
         found, model = routes.locate(name or path, routes.default)
     if name and model != name:
         raw = encode(body | {"model": model or found.model})
-    target = Target(found, model, exchange.client_key)
+    target = Target(found, model, exchange.account(protocol))
     await runtime.llm.ensure_ready(target)
     await relay(runtime, exchange, _call(exchange, target, protocol, path, raw))
 
@@ -50,7 +50,7 @@ async def list_models(runtime: Runtime, exchange: Exchange, protocol: Protocol, 
 async def _provider_list(
     runtime: Runtime, exchange: Exchange, protocol: Protocol, route: Route
 ) -> Json:
-    call = _call(exchange, Target(route, "", exchange.client_key), protocol, "/models", b"")
+    call = _call(exchange, Target(route, "", exchange.account(protocol)), protocol, "/models", b"")
     try:
         async with runtime.llm.upstream.open(call) as response:
             listing = decode(await response.aread())

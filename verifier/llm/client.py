@@ -19,8 +19,8 @@ from verifier.errors import (
 )
 from verifier.llm.limits import Priority
 from verifier.llm.quirks import Concessions, QuirkBook
-from verifier.llm.upstream import Call, Upstream
-from verifier.routes.route import Route, Target
+from verifier.llm.upstream import CREDENTIAL_HEADERS, Call, Upstream
+from verifier.routes.route import Account, Route, Target
 from verifier.wire.codec import decode, encode
 from verifier.wire.protocol import Assembler, Delta, Frame, Json, Protocol
 from verifier.wire.protocols import CHAT, MESSAGES, PROTOCOLS
@@ -93,12 +93,12 @@ class LlmClient:
                         break
         return assembler
 
-    async def models(self, route: Route, client_key: str = "") -> list[str]:
+    async def models(self, route: Route) -> list[str]:
         if route.is_local:
             return [route.model]
         speaks_messages = route.protocol == MESSAGES.name and not route.messages_url
         call = Call(
-            target=Target(route, "", client_key),
+            target=Target(route, ""),
             protocol=MESSAGES if speaks_messages else CHAT,
             method="GET",
             path="/models",
@@ -135,6 +135,8 @@ class LlmClient:
                 target=target,
                 protocol=protocol,
                 body=encode(_with_extras(body, target.route.extra_body)),
+                headers=_account_headers(target.account, protocol),
+                query=target.account.query,
                 priority=Priority.VERDICT,
                 total_seconds=QUESTION_SECONDS,
             )
@@ -154,6 +156,12 @@ class LlmClient:
                 if question.logprobs and reply.text and not reply.tokens:
                     quirks.refused.add(Feature.LOGPROBS)  # ignored rather than refused
                 return reply
+
+
+def _account_headers(account: Account, protocol: Protocol) -> dict[str, str]:
+    """Another protocol wants the key in a header of its own."""
+    same = protocol.name == account.protocol
+    return {n: v for n, v in account.headers if same or n not in CREDENTIAL_HEADERS}
 
 
 def _with_extras(body: Json, extras: Json) -> Json:

@@ -77,7 +77,7 @@ class QuirkBook:
             return [route.protocol]
         # Chat Completions is first for its logprobs. On a provider that is known by its Messages
         # API, though, it is a thin layer without prompt caching.
-        known_by_messages = target.client_protocol == "messages" and not route.messages_url
+        known_by_messages = target.account.protocol == "messages" and not route.messages_url
         order = ["messages", "chat"] if known_by_messages else ["chat", "messages"]
         return sorted([*order, "responses"], key=self.unserved(target).__contains__)
 

@@ -40,17 +40,25 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Account:
+    """Whom a provider lets in and bills, as a client's request said."""
+
+    key: str = field(default="", repr=False)
+    protocol: str = ""  # that the client speaks to the route, so the route is likely to know it
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    query: str = ""
+
+
+@dataclass(frozen=True)
 class Target:
     route: Route
     model: str
     #: Set only where the client's request named this route.
-    client_key: str = field(default="", repr=False)
-    #: The protocol that the client speaks to this route, so the route is likely to know it.
-    client_protocol: str = ""
+    account: Account = Account()
 
     @property
     def key(self) -> str:
-        return self.route.own_key or self.client_key
+        return self.route.own_key or self.account.key
 
     @property
     def name(self) -> str:

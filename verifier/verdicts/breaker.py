@@ -102,5 +102,5 @@ def _identity(verifier: Target, settings: Settings) -> bytes:
         settings.verifier_context_tokens,
         settings.deadline_seconds,
     )
-    whom = (verifier.name, verifier.route.url, verifier.key)
+    whom = (verifier.name, verifier.route.url, verifier.key, verifier.account.headers)
     return hashlib.sha256(repr((whom, asked)).encode()).digest()
