@@ -75,7 +75,7 @@ class StorageUnavailable(LavError):
     status = 503
     code = "storage_unavailable"
 
-    def __init__(self, cause: Exception) -> None:
+    def __init__(self, cause: Exception | str) -> None:
         super().__init__(f"The database cannot be used for now: {cause}")
 
 

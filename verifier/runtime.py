@@ -14,6 +14,7 @@ from django.conf import settings
 
 from verifier.config.store import ConfigStore
 from verifier.embedded.model import DEFAULT_SOURCE, EmbeddedModel
+from verifier.embedded.status import TerminalProgress
 from verifier.errors import LavError
 from verifier.history.deletion import apply_retention
 from verifier.history.owners import this_process, watch_owners
@@ -40,7 +41,9 @@ class Runtime:
         self.problems = Problems()
         self.config = ConfigStore(self._forget_failures)
         self.local = EmbeddedModel(
-            settings.LAV_LOCAL_MODEL or DEFAULT_SOURCE, settings.LAV_HOME / "models", lambda _: None
+            settings.LAV_LOCAL_MODEL or DEFAULT_SOURCE,
+            settings.LAV_HOME / "models",
+            TerminalProgress().show,
         )
         self.llm = LlmClient(transport, self.local, lambda: self.config.current.identity)
         self.breaker = Breaker()

@@ -12,8 +12,8 @@ from django.db import Error
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from lavsite.access.refusals import Unavailable
 from verifier.asgi_types import Message, Send
+from verifier.errors import StorageUnavailable
 
 COOKIE = "lav_login"
 LIFETIME = timedelta(days=30)
@@ -43,9 +43,8 @@ async def is_logged_in(cookie: str) -> bool:
     try:
         return bool(await database_sync_to_async(login.exists, thread_sensitive=False)())
     except Error:
-        raise Unavailable(
-            "Your login cannot be checked: LAV's database is not answering."
-        ) from None
+        # Whoever is not logged in yet must not read the database's own error.
+        raise StorageUnavailable("your login cannot be checked.") from None
 
 
 def until_logout(cookie: str, send: Send) -> Send:
@@ -55,7 +54,7 @@ def until_logout(cookie: str, send: Send) -> Send:
     async def checking_send(message: Message) -> None:
         nonlocal checked, is_open
         if is_open and time.monotonic() - checked > RECHECK_SECONDS:
-            with suppress(Unavailable):  # the page must still be able to report that
+            with suppress(StorageUnavailable):  # the page must still be able to report that
                 if not (is_open := await is_logged_in(cookie)):
                     await send({"type": "websocket.close"})
             checked = time.monotonic()

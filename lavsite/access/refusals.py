@@ -25,11 +25,6 @@ class Throttled(LavError):
     retry_after = 10.0
 
 
-class Unavailable(LavError):
-    status = 503
-    code = "database_unavailable"
-
-
 class Response(NamedTuple):
     status: int
     headers: list[tuple[bytes, bytes]]

@@ -11,10 +11,8 @@ from msgspec import Struct
 from verifier.embedded.child import Child
 from verifier.embedded.jobs import PrepareJob, ServeJob
 from verifier.embedded.source import Source, Unusable, display_name, locate
-from verifier.embedded.status import ModelStatus, Stage, TerminalProgress
+from verifier.embedded.status import ModelStatus, Stage
 from verifier.errors import ModelNotReady
-
-__all__ = ["EmbeddedModel", "Endpoint", "ModelStatus"]
 
 DEFAULT_SOURCE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_HUB_URL = "https://huggingface.co"
@@ -36,12 +34,11 @@ class Endpoint(Struct, frozen=True):
 
 
 class EmbeddedModel:
-    def __init__(self, source: str, folder: Path, on_change: Callable[[ModelStatus], None]) -> None:
+    def __init__(self, source: str, folder: Path, show: Callable[[ModelStatus], None]) -> None:
         self.status = ModelStatus("idle", display_name(source))
         self._source = source
         self._folder = folder
-        self._on_change = on_change
-        self._terminal = TerminalProgress()
+        self._show = show
         self._life: asyncio.Task[None] | None = None
         self._endpoint: Endpoint | None = None
         self._changed = asyncio.Event()
@@ -114,5 +111,4 @@ class EmbeddedModel:
     def _set(self, stage: Stage, done: int = 0, total: int = 0, *, error: str = "") -> None:
         self.status = ModelStatus(stage, self.status.name, done, total, error)
         self._changed.set()
-        self._terminal.show(self.status)
-        self._on_change(self.status)
+        self._show(self.status)
