@@ -82,7 +82,8 @@ def database(name: str, home: Path) -> dict[str, Any]:
         raise BadVariable(name, "Must end in the database's name, such as /lav.")
     options: Any = config.get("OPTIONS", {})
     # Each page runs in a thread of its own, so only a pool can keep connections between pages.
-    pool = {"min_size": 2, "max_size": 20, "timeout": 5}
+    # Left to reconnect for longer, it backs off by minutes, and so outlasts the outage.
+    pool = {"min_size": 2, "max_size": 20, "timeout": 5, "reconnect_timeout": 3}
     return config | {"OPTIONS": {"connect_timeout": 5, "pool": pool} | options}
 
 

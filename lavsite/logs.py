@@ -3,6 +3,7 @@
 import json
 import logging
 import queue
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from verifier.runs.record import RunRecord
 
 BACKLOG = 10_000
+REPEAT_SECONDS = 60
 _OWN_LOGGERS = ("lavsite", "verifier", "judge")
 
 log = logging.getLogger("lavsite.runs")
@@ -49,6 +51,20 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(line)
 
 
+class Unrepeated(logging.Filter):
+    """Lets each kind of message through once a minute."""
+
+    def __init__(self) -> None:
+        self._due: dict[str, float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        now = time.monotonic()
+        if now < self._due.get(record.msg, now):
+            return False
+        self._due[record.msg] = now + REPEAT_SECONDS
+        return True
+
+
 def configure(options: Mapping[str, str]) -> None:
     _stderr.setFormatter(JsonFormatter() if options["format"] == "json" else TextFormatter())
     logging.root.addHandler(_stderr)
@@ -59,6 +75,8 @@ def configure(options: Mapping[str, str]) -> None:
     logging.getLogger("django.request").setLevel(logging.ERROR)
     # It prints a traceback each second while Redis is down, which LAV reports once.
     logging.getLogger("channels_redis").setLevel(logging.CRITICAL)
+    # It alone says why PostgreSQL cannot be reached, but several times a second.
+    logging.getLogger("psycopg.pool").addFilter(Unrepeated())
 
 
 def log_run(record: "RunRecord") -> None:

@@ -10,6 +10,8 @@ from verifier.problems import Problems
 
 log = logging.getLogger(__name__)
 
+RETRY_SECONDS = 3
+
 
 class Chore(threading.Thread):
     def __init__(
@@ -23,15 +25,17 @@ class Chore(threading.Thread):
 
     def run(self) -> None:
         while not self._closing.is_set():
+            pause = self._seconds
             try:
                 self._work()
                 self._problems.resolve(self.name)
             except Error as error:
                 self._problems.report(self.name, f"Cannot {self.name}: {error}")
                 connection.close()
+                pause = min(pause, RETRY_SECONDS)
             except Exception:  # the next turn may go better
                 log.exception("Cannot %s", self.name)
-            self._closing.wait(self._seconds)
+            self._closing.wait(pause)
         connection.close()
 
     def close(self) -> None:

@@ -1,8 +1,10 @@
-"""Tells people, and LAV's other commands, where the server is."""
+"""Tells people, systemd and LAV's other commands where the server is."""
 
 import json
 import logging
 import os
+import re
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -44,6 +46,13 @@ def _access() -> str:
     if environment.text("LAV_TOKEN"):
         return "needs LAV_TOKEN."
     return f"open to other machines, so it needs this token: {settings.LAV_TOKEN}"
+
+
+def notify_systemd() -> None:
+    """With `Type=notify`, a restart then returns only when the worker serves again."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager, suppress(OSError):
+            manager.sendto(b"READY=1", re.sub("^@", "\0", address))
 
 
 @contextmanager

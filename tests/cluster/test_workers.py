@@ -124,6 +124,14 @@ def test_a_dead_postgresql_is_reported_costs_no_answer_and_no_run(workers, postg
 
     until(lambda: other.status()["counters"]["selected"] == 2, 90)
     assert "Traceback" not in one.log + other.log
+    assert one.log.count("error connecting") == 1
+
+
+def test_a_worker_that_stops_while_postgresql_is_down_says_what_it_lost(workers, postgres):
+    with postgres.down():
+        workers[0].chat()
+        workers[0].stop()
+    assert "1 run(s) that could not be stored" in workers[0].log
 
 
 def test_a_missing_database_stops_startup_without_showing_the_password(tmp_path, postgres):

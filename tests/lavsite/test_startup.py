@@ -2,6 +2,7 @@ import json
 import os
 import socket
 import stat
+import sys
 from importlib.metadata import version
 
 import pytest
@@ -79,6 +80,16 @@ def test_the_data_folder_is_private_and_names_the_server_while_it_runs(unstarted
     finally:
         lav.stop()
     assert not (lav.home / "server.json").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Needs Linux.")
+def test_systemd_is_told_when_lav_is_ready(start_lav):
+    name = f"lav-test-{os.getpid()}"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(f"\0{name}")
+        manager.settimeout(60)
+        start_lav(NOTIFY_SOCKET=f"@{name}")
+        assert manager.recv(100) == b"READY=1"
 
 
 def test_processes_on_one_data_folder_share_a_secret_key(lav):

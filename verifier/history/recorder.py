@@ -51,6 +51,10 @@ class Recorder:
         self._closing = True
         self._wake.set()
         self._thread.join(timeout)
+        with self._lock:
+            lost = len(self._writing | self._pending)
+        if lost:
+            log.error("Stopping with %d run(s) that could not be stored.", lost)
 
     def on_event(self, record: RunRecord, event: Event) -> None:
         if isinstance(event, RunStarted):

@@ -11,7 +11,7 @@ from django.db import connection
 from lavsite.access.hosts import in_url, is_loopback, names_of
 from lavsite.home import stored_secret
 from lavsite.logs import written_in_background
-from lavsite.server.announcing import advertised, banner
+from lavsite.server.announcing import advertised, banner, notify_systemd
 from verifier.management.base import AsyncCommand, migrate
 from verifier.runtime import get_runtime
 
@@ -54,6 +54,7 @@ class Command(BaseCommand):
             with advertised(url):
                 self.stdout.write(banner(url, get_runtime().config.current))
                 self.stdout.flush()
+                notify_systemd()
                 yield
 
         with written_in_background():
