@@ -116,6 +116,24 @@ def test_a_key_that_the_provider_echoes_is_masked(lav, provider, enabled):
     assert UPSTREAM_KEY not in str(shown)
 
 
+@pytest.mark.parametrize("refused", ["pass-through", "candidates", "verdicts"])
+def test_each_of_a_clients_keys_that_the_provider_echoes_is_masked(lav, other, refused):
+    keys = [CLIENT_KEY, f"{CLIENT_KEY}-second", "gateway-key-1", "access-secret-1"]
+    headers = {
+        "authorization": f"Bearer {keys[0]}",
+        "x-api-key": keys[1],
+        "helicone-auth": f"Bearer {keys[2]}",
+        "cf-access-client-secret": keys[3],
+        "openai-project": "proj_visible",
+    }
+    refusal = Refusal(403, f"Not for proj_visible: {' '.join(keys)}")
+    lav.set(enabled=refused != "pass-through")
+    setattr(other, "verifier" if refused == "verdicts" else "candidates", lambda call: refusal)
+    run = lav.run(lav.chat(model="gen@other", headers=headers))
+    assert "Not for proj_visible: [key] [key] [key] [key]" in run["error"]
+    assert not any(key in str([run, lav.status(), lav.log]) for key in keys)
+
+
 def test_a_route_back_to_lav_is_refused(lav):
     add_route(lav, name="mirror", url=f"{lav.url}/v1")
     response = lav.chat(model="gen@mirror")

@@ -21,8 +21,11 @@ _NO_SUCH_PATH = re.compile(
 )
 
 
-def mask(data: bytes, key: str) -> bytes:
-    return data.replace(key.encode(), b"[key]") if len(key) >= _SHORTEST_SECRET else data
+def mask(data: bytes, *keys: str) -> bytes:
+    for key in sorted(keys, key=len, reverse=True):  # one may be part of another
+        if len(key) >= _SHORTEST_SECRET:
+            data = data.replace(key.encode(), b"[key]")
+    return data
 
 
 async def refusal_of(response: httpx.Response) -> UpstreamRefusal:
@@ -37,15 +40,15 @@ async def refusal_of(response: httpx.Response) -> UpstreamRefusal:
 
 def describe(error: Exception, target: Target, protocol: Protocol | None) -> UpstreamError:
     """`protocol` is given where the call went to that protocol's own path."""
-    route = f"The route “{target.route.name}”"
+    route, secrets = f"The route “{target.route.name}”", target.secrets
     if isinstance(error, httpx.TimeoutException | TimeoutError):
         return UpstreamTimeout(f"{route} did not answer in time.")
     if not isinstance(error, UpstreamRefusal):
-        cause = mask(str(error).encode(errors="replace"), target.key).decode()[:300]
+        cause = mask(str(error).encode(errors="replace"), *secrets).decode()[:300]
         return UpstreamError(f"{route} could not be reached, or broke off: {cause}")
     if error.status < 400:
         return UpstreamError(f"{route} answered with a redirect. Check its URL.")
-    body = mask(error.body, target.key)
+    body = mask(error.body, *secrets)
     said = error_message(body)
     if protocol and error.status in (404, 405, 501) and _NO_SUCH_PATH.search(said):
         return ProtocolNotServed(
@@ -58,7 +61,7 @@ def describe(error: Exception, target: Target, protocol: Protocol | None) -> Ups
     else:
         message = f"{route} answered {error.status}: {said}"
     headers = {
-        name: mask(value.encode(), target.key).decode() for name, value in error.headers.items()
+        name: mask(value.encode(), *secrets).decode() for name, value in error.headers.items()
     }
     return UpstreamRefusal(
         message, status=error.status, body=body, headers=headers, retry_after=error.retry_after

@@ -1,11 +1,14 @@
 """A route is a named provider. A target is a model on a route, with the key to call it."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 LOCAL = "local"
 FROM_ENVIRONMENT = "upstream"
+
+_NAMES_SECRET = re.compile(r"auth|key|token|secret")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +62,13 @@ class Target:
     @property
     def key(self) -> str:
         return self.route.own_key or self.account.key
+
+    @property
+    def secrets(self) -> list[str]:
+        """All that a provider must not be quoted on. A client may send a gateway's key too."""
+        sent = (value for name, value in self.account.headers if _NAMES_SECRET.search(name))
+        # The last word leaves out a scheme such as "Bearer".
+        return [self.key, *(value.rpartition(" ")[2] for value in sent)]
 
     @property
     def name(self) -> str:
