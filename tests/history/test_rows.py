@@ -8,7 +8,7 @@ from msgspec.structs import fields, replace
 from tests.history.records import finished, store
 from tests.history.stored import stored_text
 from verifier.history.models import Content, Message, Run
-from verifier.history.rows import load_run, without_content
+from verifier.history.rows import load_run, load_runs, without_content
 from verifier.runs.record import CandidateRecord, ContextCut, RunRecord, VerdictRecord
 from verifier.tournament.schedule import Standing
 from verifier.wire.conversation import Conversation, Tool, ToolCall, Turn
@@ -131,6 +131,15 @@ def test_an_image_is_stored_once_whichever_turns_hold_it():
     records = [store(finished(first), finished(first)), store(finished(second))]
     assert stored_text().count(IMAGE) == 1
     assert [load_run(record.id).conversation for record in records] == [first, second]
+
+
+def test_many_runs_load_whole_and_in_order_in_the_queries_of_one(django_assert_num_queries):
+    start = (Turn("user", "Look", (IMAGE,)), Turn("assistant", "Seen"))
+    branches = [Conversation((*start, Turn("user", f"Now {n}")), f"Be {n}") for n in range(9)]
+    records = [store(finished(each)) for each in (*branches, Conversation(start), Conversation())]
+    records.reverse()
+    with django_assert_num_queries(5):
+        assert load_runs(["deleted", *(record.id for record in records)]) == records
 
 
 def test_without_content_nothing_that_anyone_wrote_is_stored():

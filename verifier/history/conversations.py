@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 from django.db import connection
@@ -69,20 +69,31 @@ class ConversationWriter:
         return digest
 
 
-def load_conversation(keys: ConversationKeys) -> Conversation:
-    """A run that is deleted meanwhile comes back with parts missing, not with an error."""
-    turns = _turns(keys.last_message_id)
-    images = {digest for turn in turns for digest in turn.images}
-    rows = Content.objects.in_bulk({keys.system_id, keys.tools_id, *images} - {None})
-    values = {digest: row.value for digest, row in rows.items()}
-    return Conversation(
-        turns=tuple(
-            replace(turn, images=tuple(values[key] for key in turn.images if key in values))
-            for turn in turns
-        ),
-        system=values.get(keys.system_id, ""),
-        tools=msgspec.convert(values.get(keys.tools_id, []), tuple[Tool, ...]),
-    )
+def load_conversations(wanted: Sequence[ConversationKeys]) -> list[Conversation]:
+    """What they share is read once. One that is deleted meanwhile comes back with parts missing."""
+    messages = _messages_up_to({keys.last_message_id for keys in wanted if keys.last_message_id})
+    loose = {digest for keys in wanted for digest in (keys.system_id, keys.tools_id) if digest}
+    loose.update(image for _, turn in messages.values() for image in turn.images)
+    values: dict[str | None, Any] = {}
+    for chunk in chunks(list(loose)):
+        values.update(Content.objects.filter(pk__in=chunk).values_list("pk", "value"))
+
+    def turns_up_to(last: str | None) -> tuple[Turn, ...]:
+        turns = []
+        while last in messages:
+            last, turn = messages[last]
+            images = tuple(values[key] for key in turn.images if key in values)
+            turns.append(replace(turn, images=images))
+        return tuple(reversed(turns))
+
+    return [
+        Conversation(
+            turns=turns_up_to(keys.last_message_id),
+            system=values.get(keys.system_id, ""),
+            tools=msgspec.convert(values.get(keys.tools_id, []), tuple[Tool, ...]),
+        )
+        for keys in wanted
+    ]
 
 
 def release_conversations(released: Collection[ConversationKeys]) -> None:
@@ -108,29 +119,10 @@ def _absent(model: type[Content | Message], digests: Iterable[str]) -> set[str]:
     return absent
 
 
-def _turns(last: str | None) -> list[Turn]:
-    """Each turn up to the message `last`, oldest first, with digests for its images."""
-    if last is None:
+def _along_lines(ends: Collection[str], columns: str) -> list[Any]:
+    """A row of these columns for each message that leads to one of `ends`, or is one."""
+    if not ends:
         return []
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """
-            WITH RECURSIVE chain(previous_id, content_id, age) AS (
-                SELECT previous_id, content_id, 0 FROM verifier_message WHERE digest = %s
-                UNION ALL
-                SELECT message.previous_id, message.content_id, chain.age + 1
-                FROM verifier_message AS message JOIN chain ON message.digest = chain.previous_id
-            )
-            SELECT (SELECT value FROM verifier_content WHERE digest = content_id)
-            FROM chain ORDER BY age DESC
-            """,
-            [last],
-        )
-        return [msgspec.json.decode(value, type=Turn) for (value,) in cursor.fetchall()]
-
-
-def _unheld_messages(ends: Collection[str]) -> dict[str, str]:
-    """The messages up to `ends` that lead to no run, each with its content."""
     with connection.cursor() as cursor:
         cursor.execute(
             f"""
@@ -141,14 +133,29 @@ def _unheld_messages(ends: Collection[str]) -> dict[str, str]:
                 SELECT message.digest, message.previous_id, message.content_id
                 FROM verifier_message AS message JOIN line ON message.digest = line.previous_id
             )
-            SELECT digest, previous_id, content_id,
-                EXISTS(SELECT 1 FROM verifier_run WHERE last_message_id = line.digest),
-                (SELECT count(*) FROM verifier_message WHERE previous_id = line.digest)
-            FROM line
+            SELECT {columns} FROM line
             """,
             list(ends),
         )
-        rows = cursor.fetchall()
+        return list(cursor.fetchall())
+
+
+def _messages_up_to(ends: Collection[str]) -> dict[str | None, tuple[str | None, Turn]]:
+    """For each message, the one before it and its turn, which has digests for its images."""
+    rows = _along_lines(
+        ends, "digest, previous_id, (SELECT value FROM verifier_content WHERE digest = content_id)"
+    )
+    return {key: (before, msgspec.json.decode(value, type=Turn)) for key, before, value in rows}
+
+
+def _unheld_messages(ends: Collection[str]) -> dict[str, str]:
+    """The messages up to `ends` that lead to no run, each with its content."""
+    rows = _along_lines(
+        ends,
+        """digest, previous_id, content_id,
+        EXISTS(SELECT 1 FROM verifier_run WHERE last_message_id = line.digest),
+        (SELECT count(*) FROM verifier_message WHERE previous_id = line.digest)""",
+    )
     previous = {digest: before for digest, before, *_ in rows}
     branches_seen = Counter(previous.values())
     unheld = {digest: content for digest, _, content, *_ in rows}

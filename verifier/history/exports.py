@@ -11,7 +11,7 @@ from verifier.errors import InvalidRequest
 from verifier.history.described import describe
 from verifier.history.jsonl import JSONL_TYPE, json_lines
 from verifier.history.models import Run
-from verifier.history.rows import record_of
+from verifier.history.rows import load_runs
 from verifier.history.spreadsheet import BOM, CSV_TYPE, csv_line
 from verifier.history.words import answer_text
 from verifier.history.writing import chunks
@@ -112,5 +112,4 @@ def _ids(runs: QuerySet[Run], form: Format) -> list[str]:
 
 
 def _write(ids: Sequence[str], form: Format, prices: Prices) -> bytes:
-    runs = Run.objects.prefetch_related("candidates", "verdicts").in_bulk(ids)
-    return b"".join(form.write(record_of(runs[key]), prices) for key in ids if key in runs)
+    return b"".join(form.write(record, prices) for record in load_runs(ids))

@@ -4,8 +4,9 @@ A record's field goes to the column of its name, or else into the row's `documen
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -17,7 +18,7 @@ from msgspec.structs import asdict, replace
 from verifier.history.conversations import (
     ConversationKeys,
     ConversationWriter,
-    load_conversation,
+    load_conversations,
     release_conversations,
 )
 from verifier.history.models import Candidate, Run, UnfinishedDeletion, Verdict
@@ -40,6 +41,7 @@ _OWN_WORDS = re.compile(
 _WITHHELD = "The error's text was not stored, since it may quote the conversation."
 
 Step = TypeVar("Step", CandidateRecord, VerdictRecord)
+Record = TypeVar("Record", bound=Struct)
 
 
 def save_runs(records: Sequence[RunRecord]) -> None:
@@ -97,32 +99,37 @@ def holdings_of(run_ids: Sequence[str]) -> Holdings:
 
 def summary_of(run: Run) -> RunRecord:
     """The record without its conversation, candidates or verdicts. Makes no query."""
-    return msgspec.convert(_fields_of(run), RunRecord)
+    return _restored(vars(run), RunRecord)
 
 
 def outlines_of(runs: Sequence[Run]) -> list[RunRecord]:
     """The records with their candidates, but no conversation or verdicts. Makes one query."""
     records = {run.id: summary_of(run) for run in runs}
-    for row in Candidate.objects.filter(run__in=records).order_by("index"):
-        records[row.run_id].candidates.append(msgspec.convert(_fields_of(row), CandidateRecord))
+    _add_candidates(records)
     return list(records.values())
 
 
-def record_of(run: Run) -> RunRecord:
-    """The whole record. Prefetch `candidates` and `verdicts` when reading many."""
-    steps = {
-        name: sorted(map(_fields_of, getattr(run, name).all()), key=lambda step: step["index"])
-        for name in ("candidates", "verdicts")
-    }
-    record = msgspec.convert(_fields_of(run) | steps, RunRecord)
-    keys = ConversationKeys(*(getattr(run, name) for name in ConversationKeys._fields))
-    record.conversation = load_conversation(keys)
-    return record
+def load_runs(run_ids: Sequence[str]) -> list[RunRecord]:
+    """The whole records of those that exist, in this order. Takes one of `chunks` at most."""
+    rows = {row["id"]: row for row in Run.objects.filter(id__in=run_ids).values()}
+    records = {key: _restored(rows[key], RunRecord) for key in run_ids if key in rows}
+    _add_candidates(records)
+    for row in Verdict.objects.filter(run__in=records).order_by("index").values():
+        records[row["run_id"]].verdicts.append(_restored(row, VerdictRecord))
+    keys_of = itemgetter(*ConversationKeys._fields)
+    conversations = load_conversations([ConversationKeys(*keys_of(rows[key])) for key in records])
+    for record, conversation in zip(records.values(), conversations, strict=True):
+        record.conversation = conversation
+    return list(records.values())
 
 
 def load_run(run_id: str) -> RunRecord | None:
-    run = Run.objects.filter(id=run_id).first() if run_id.isalnum() else None
-    return record_of(run) if run else None
+    return next(iter(load_runs([run_id])), None) if run_id.isalnum() else None
+
+
+def _add_candidates(records: Mapping[str, RunRecord]) -> None:
+    for row in Candidate.objects.filter(run__in=records).order_by("index").values():
+        records[row["run_id"]].candidates.append(_restored(row, CandidateRecord))
 
 
 def without_content(record: RunRecord) -> RunRecord:
@@ -183,10 +190,9 @@ def _columns_of(value: Struct, model: type[models.Model]) -> dict[str, Any]:
     return columns
 
 
-def _fields_of(row: Run | Candidate | Verdict) -> dict[str, Any]:
-    fields = {name: getattr(row, name) for name in _column_names(type(row))}
-    fields.update(row.document)
+def _restored(columns: Mapping[str, Any], kind: type[Record]) -> Record:
+    fields = {**columns, **columns["document"]}
     for name, prefix in _USAGE_PREFIXES.items():
         if f"{prefix}_input" in fields:
             fields[name] = {part: fields[f"{prefix}_{part}"] for part in Usage.__struct_fields__}
-    return fields
+    return msgspec.convert(fields, kind)
