@@ -6,6 +6,7 @@ from asgiref.sync import sync_to_async
 from verifier.cards.layers import GlobalSheet
 from verifier.cards.registry import CARDS
 from verifier.config.declaration import SETTINGS
+from verifier.config.kinds import PriceList
 
 CARD = "/settings/cards/verifier/"
 
@@ -66,6 +67,11 @@ async def test_prices_are_typed_a_line_for_each_model(runtime, async_client):
         "a": {"input": 1, "output": 2},
         "b": {"input": 3, "output": 4, "cached": 0.5},
     }
+
+
+def test_a_cache_write_price_keeps_its_place_in_the_line():
+    prices = {"a": {"input": 3, "output": 15, "cache_write": 3.75}}
+    assert PriceList().format(prices) == "a 3 15 3 3.75"
 
 
 async def test_the_history_card_says_what_a_draft_would_delete(runtime, async_client):

@@ -22,7 +22,7 @@ def test_it_makes_one_call_and_records_why_but_no_content(lav, provider, setting
     run = lav.run(response)
     assert [call.raw for call in provider.calls] == [response.request.content]
     assert (run["outcome"], run["reason"]) == ("passthrough", reason)
-    assert run["answer_usage"] == {"input": 100, "output": 20, "cached": 0}
+    assert run["answer_usage"] == {"input": 100, "output": 20, "cached": 0, "cache_write": 0}
     assert "private" not in str(run)
 
 

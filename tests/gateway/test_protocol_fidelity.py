@@ -59,6 +59,20 @@ def test_passing_through_changes_nothing(lav, provider, sdk, streamed):
 
 
 @every_sdk
+@both_ways
+@pytest.mark.parametrize("enabled", [True, False])
+def test_cache_reads_and_writes_have_their_own_prices(lav, provider, sdk, streamed, enabled):
+    prices = {"input": 4, "output": 20, "cached": 1, "cache_write": 5}
+    lav.set(enabled=enabled, prices={"gen": prices})
+    provider.candidates = [Answer("Same", cached_tokens=60, cache_write_tokens=30)]
+    got = sdk.ask(lav.url, streamed)
+    run = until(lambda: (run := lav.run(got.run))["outcome"] != "running" and run)
+    one_call = 10 * 4 + 20 * 20 + 60 * 1 + 30 * 5
+    assert run["cost"] == pytest.approx(len(provider.calls) * one_call / 1e6)
+    assert "Cache writes" in lav.http.get(f"/runs/{got.run}/").text
+
+
+@every_sdk
 def test_the_next_turn_replays_the_winners_reasoning_to_every_candidate(lav, provider, sdk):
     among_losers(provider, winner := WINNERS["two tool calls"])
     follow_up = sdk.next_turn(sdk.ask(lav.url, False).whole)

@@ -32,7 +32,13 @@ def full_record(text):
         tools=(Tool(text, text, text),),
     )
     error = f"The route “upstream” answered 400: cannot parse {text}"
-    step = {"text": text, "reasoning": text, "error": error, "usage": Usage(3, 2, 1), "ended": 1.5}
+    step = {
+        "text": text,
+        "reasoning": text,
+        "error": error,
+        "usage": Usage(9, 3, 2, 1),
+        "ended": 1.5,
+    }
     candidate = CandidateRecord(
         index=0,
         model="gen",
@@ -62,8 +68,8 @@ def full_record(text):
         standings=[Standing(1, 0.75, 2, 0.1, pivot=True), Standing(0, None)],
         cut=ContextCut(9, 8, 7),
         detail={text: {"notes": [text, None, 0]}},
-        answer_usage=Usage(2**40, 5, 4),
-        verifier_usage=Usage(9, 8, 7),
+        answer_usage=Usage(2**40, 5, 4, 3),
+        verifier_usage=Usage(19, 8, 7, 6),
         verifier_calls=3,
         outcome="fallback",
         winner=0,

@@ -135,9 +135,9 @@ class ModelList(Kind):
 
 
 class PriceList(Kind):
-    """`{model: {input, output, cached}}` for a million tokens. As text, a line for each model."""
+    """`{model: {part: price}}` for a million tokens. As text, a line for each model."""
 
-    PARTS = ("input", "output", "cached")
+    PARTS = ("input", "output", "cached", "cache_write")
 
     def clean(self, value: object) -> dict[str, dict[str, float]]:
         if not isinstance(value, dict):
@@ -149,7 +149,8 @@ class PriceList(Kind):
                 and all(_is_number(p) and 0 <= p < math.inf for p in prices.values())
             ):
                 raise ValueError(
-                    _("%s needs an input and an output price, and may have a cached one.") % model
+                    _("%s needs an input and an output price, and may have two for the cache.")
+                    % model
                 )
         return value
 
@@ -167,8 +168,9 @@ class PriceList(Kind):
         }
 
     def format(self, value: dict[str, dict[str, float]]) -> str:
-        number = Number(0, 0).format
-        return "\n".join(
-            " ".join([model, *(number(prices[part]) for part in self.PARTS if part in prices)])
-            for model, prices in value.items()
-        )
+        return "\n".join(" ".join([model, *self._in_order(row)]) for model, row in value.items())
+
+    def _in_order(self, prices: dict[str, float]) -> list[str]:
+        """A price that is left out is the input's, and must be spelled if another follows it."""
+        parts = self.PARTS[: max(map(self.PARTS.index, prices)) + 1]
+        return [Number(0, 0).format(prices.get(part, prices["input"])) for part in parts]

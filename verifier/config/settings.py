@@ -132,5 +132,8 @@ class CostSettings(SettingsGroup):
         kinds.PriceList(),
         {},
         _("Prices"),
-        _("A line for each model: name, then $ per million input, output and cached tokens."),
+        _(
+            "A line for each model: name, then $ per million input, output, cached "
+            "and cache-write tokens."
+        ),
     )

@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass, field
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from verifier.evaluation.ledger import Ledger
 from verifier.evaluation.results import Trial, count_flips
@@ -101,7 +102,7 @@ class Meter:
             pairs_in_both_orders=pairs,
             order_flips=flips,
             calls=sum(bill.calls for bill in bills) + sum(max(v.calls, 1) for v in cancelled),
-            usage=Usage(*(round(n * scale) for n in (usage.input, usage.output, usage.cached))),
+            usage=Usage(*(round(n * scale) for n in astuple(usage))),
             seconds=round(max(self._clock, record.duration or 0), 3),
         )
 

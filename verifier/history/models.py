@@ -74,9 +74,11 @@ class Run(models.Model):
     answer_input = models.BigIntegerField(default=0)
     answer_output = models.BigIntegerField(default=0)
     answer_cached = models.BigIntegerField(default=0)
+    answer_cache_write = models.BigIntegerField(default=0, db_default=0)
     verifier_input = models.BigIntegerField(default=0)
     verifier_output = models.BigIntegerField(default=0)
     verifier_cached = models.BigIntegerField(default=0)
+    verifier_cache_write = models.BigIntegerField(default=0, db_default=0)
     system = models.ForeignKey(Content, models.DO_NOTHING, null=True, related_name="system_of")
     tools = models.ForeignKey(Content, models.DO_NOTHING, null=True, related_name="tools_of")
     last_message = models.ForeignKey(Message, models.DO_NOTHING, null=True, related_name="runs")
@@ -111,6 +113,7 @@ class Step(models.Model):
     usage_input = models.BigIntegerField(default=0)
     usage_output = models.BigIntegerField(default=0)
     usage_cached = models.BigIntegerField(default=0)
+    usage_cache_write = models.BigIntegerField(default=0, db_default=0)
     document = DocumentField(default=dict)  # text, reasoning, tool calls and error
 
     class Meta:

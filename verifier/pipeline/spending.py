@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Set
 from functools import cache, partial
 
+from msgspec.structs import replace
+
 from verifier.runs.events import UsageEstimated
 from verifier.runs.record import RunRecord
 from verifier.verdicts.context import conversation_tokens
@@ -36,7 +38,7 @@ def unreported_usage(run: RunRecord, context_tokens: int, refused: Set[int]) -> 
 def _prompt(siblings: Iterable[Usage], estimate: Callable[[], int]) -> Usage:
     """The smallest of the others' prompts, since one that was asked twice reports both."""
     known = min((usage for usage in siblings if usage.input), key=lambda u: u.input, default=None)
-    return Usage(known.input, cached=known.cached) if known else Usage(estimate())
+    return replace(known, output=0) if known else Usage(estimate())
 
 
 def _written(*texts: str) -> Usage:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import asdict
+
 from verifier.routes.route import LOCAL
 from verifier.runs.record import RunRecord
 from verifier.wire.reply import Usage
@@ -20,9 +22,8 @@ def usage_cost(usage: Usage, model: str, route: str, prices: Prices) -> float | 
     )
     if price is None:
         return None
-    cached = usage.cached * price.get("cached", price["input"])
-    fresh = (usage.input - usage.cached) * price["input"]
-    return (cached + fresh + usage.output * price["output"]) / 1_000_000
+    tokens = asdict(usage) | {"input": usage.input - usage.cached - usage.cache_write}
+    return sum(count * price.get(part, price["input"]) for part, count in tokens.items()) / 1e6
 
 
 def cost_of(record: RunRecord, prices: Prices) -> float | None:

@@ -1,10 +1,12 @@
 """A model's answer, whichever protocol carried it."""
 
 import hashlib
+from operator import add
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from verifier.wire.conversation import ToolCall
 
@@ -12,16 +14,15 @@ Finish = Literal["stop", "tool_calls", "length", "filtered"]
 
 
 class Usage(Struct, frozen=True):
-    """Tokens of one or more calls. `input` includes `cached`; `output` includes reasoning."""
+    """Tokens of one or more calls. `input` includes the cache's; `output` includes reasoning."""
 
     input: int = 0
     output: int = 0
     cached: int = 0
+    cache_write: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input + other.input, self.output + other.output, self.cached + other.cached
-        )
+        return Usage(*map(add, astuple(self), astuple(other)))
 
     @property
     def total(self) -> int:

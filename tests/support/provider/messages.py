@@ -39,7 +39,8 @@ def body(answer, call):
         "stop_reason": STOP_REASONS.get(answer.ending, answer.ending),
         "stop_sequence": None,
         "usage": {
-            "input_tokens": answer.input_tokens - answer.cached_tokens,
+            "input_tokens": answer.input_tokens - answer.cached_tokens - answer.cache_write_tokens,
+            "cache_creation_input_tokens": answer.cache_write_tokens,
             "cache_read_input_tokens": answer.cached_tokens,
             "output_tokens": answer.output_tokens,
         },

@@ -28,6 +28,7 @@ class Answer:
     input_tokens: int = 100
     output_tokens: int = 20
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
 
     @property
     def calls(self):

@@ -50,9 +50,10 @@ def read_response(body: Json, prefill: str = "", *, tokens: bool = True) -> Repl
 def read_usage(usage: Any) -> Usage:
     prompt, completion = count(usage, "prompt_tokens"), count(usage, "completion_tokens")
     cached = count(usage, "prompt_tokens_details", "cached_tokens")
+    written = count(usage, "prompt_tokens_details", "cache_write_tokens")
     # Gemini and xAI count reasoning in the total alone.
     output = max(completion, count(usage, "total_tokens") - prompt) if prompt else completion
-    return Usage(prompt, output, cached or count(usage, "prompt_cache_hit_tokens"))
+    return Usage(prompt, output, cached or count(usage, "prompt_cache_hit_tokens"), written)
 
 
 def text_of(message: Json) -> str:

@@ -40,8 +40,9 @@ def read_call(block: Json) -> ToolCall:
 
 def read_usage(usage: Any) -> Usage:
     cached = count(usage, "cache_read_input_tokens")
-    fresh = count(usage, "input_tokens") + count(usage, "cache_creation_input_tokens")
-    return Usage(fresh + cached, count(usage, "output_tokens"), cached)
+    written = count(usage, "cache_creation_input_tokens")
+    prompt = count(usage, "input_tokens") + cached + written
+    return Usage(prompt, count(usage, "output_tokens"), cached, written)
 
 
 def update_usage(usage: Json, latest: Any) -> None:

@@ -43,7 +43,8 @@ def read_response(body: Json, *, tokens: bool = True) -> Reply:
 
 def read_usage(usage: Any) -> Usage:
     cached = count(usage, "input_tokens_details", "cached_tokens")
-    return Usage(count(usage, "input_tokens"), count(usage, "output_tokens"), cached)
+    written = count(usage, "input_tokens_details", "cache_write_tokens")
+    return Usage(count(usage, "input_tokens"), count(usage, "output_tokens"), cached, written)
 
 
 def _cut(body: Json) -> Finish | None:
