@@ -18,6 +18,7 @@ def said(role, text):
         ({}, {"system": [{"type": "text", "text": "Create a concise title"}]}),
         ({}, said("system", "You are a title generator. You output a title.")),
         ({}, said("user", "### Task:\nGenerate 1-3 broad tags")),
+        ({}, said("user", "### Task:\nPredict 3-5 useful messages")),
     ],
 )
 def test_a_clients_own_chores_are_recognized(headers, body):

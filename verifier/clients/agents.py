@@ -87,5 +87,5 @@ def open_webui(lav: Connection) -> Snippet:
 URL      {lav.base_url}
 Key      <{lav.key_variable}>
 Headers  {json.dumps(headers)}"""
-    note = _("Enter these as an OpenAI connection, under Admin Panel, Settings, Connections.")
+    note = _("Enter these as an OpenAI connection, under Settings, Admin, Connections.")
     return Snippet("Open WebUI", "text", code, note)

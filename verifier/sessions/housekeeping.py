@@ -21,8 +21,11 @@ _USER_OPENINGS = tuple(
     for task in (
         "Generate a concise",
         "Generate 1-3 broad tags",
+        "Generate a detailed prompt for",
         "Suggest 3-5 relevant follow-up",
+        "Predict 3-5 useful messages",
         "Analyze the chat history to determine the necessity",
+        "Summarize the conversation history",
         "You are an autocompletion system",
     )
 )
