@@ -8,7 +8,8 @@ from msgspec.structs import fields, replace
 from tests.history.records import finished, store
 from tests.history.stored import stored_text
 from verifier.history.models import Content, Message, Run
-from verifier.history.rows import load_run, load_runs, without_content
+from verifier.history.rows import load_run, load_runs
+from verifier.history.withholding import without_content
 from verifier.runs.record import CandidateRecord, ContextCut, RunRecord, VerdictRecord
 from verifier.tournament.schedule import Standing
 from verifier.wire.conversation import Conversation, Tool, ToolCall, Turn

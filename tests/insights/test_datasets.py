@@ -7,7 +7,7 @@ from tests.history.records import finished, store
 from verifier.evaluation.examples import read_examples
 from verifier.history.exports import FORMATS, export
 from verifier.history.filters import Filters
-from verifier.history.rows import without_content
+from verifier.history.withholding import without_content
 from verifier.insights.models import Review
 from verifier.wire.conversation import Conversation, Tool, ToolCall, Turn
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.history.records import finished, passed_through, store
 from verifier.history.models import Run
-from verifier.history.rows import without_content
+from verifier.history.withholding import without_content
 from verifier.insights import queue
 from verifier.insights.agreement import Agreement, agreements
 from verifier.insights.models import Measure, Review

@@ -10,7 +10,7 @@ from django.db import IntegrityError
 
 from verifier.evaluation.examples import digest
 from verifier.evaluation.models import Evaluation, PaidAnswer
-from verifier.history.rows import without_quotes
+from verifier.history.withholding import without_quotes
 from verifier.runtime import Runtime
 from verifier.wire.reply import Usage
 

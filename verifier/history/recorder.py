@@ -11,8 +11,9 @@ from contextlib import suppress
 from django.db import InterfaceError, OperationalError, connection, transaction
 from msgspec.structs import replace
 
-from verifier.history.rows import save_runs, without_content
+from verifier.history.rows import save_runs
 from verifier.history.tallies import note_sessions, tally
+from verifier.history.withholding import without_content
 from verifier.problems import Problems
 from verifier.runs.events import Event, RunFinished, RunStarted
 from verifier.runs.record import RunRecord

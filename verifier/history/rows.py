@@ -3,7 +3,6 @@
 A record's field goes to the column of its name, or else into the row's `document`.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from operator import itemgetter
@@ -26,21 +25,13 @@ from verifier.history.search import add_entries, remove_entries
 from verifier.history.writing import chunks, insert, lock_history
 from verifier.insights.totals import add_measures
 from verifier.runs.record import CandidateRecord, RunRecord, VerdictRecord
-from verifier.verdicts.criteria import PRESETS
-from verifier.wire.conversation import Conversation
 from verifier.wire.reply import Usage
 
 LONGEST_NAME = 200
 
 _USAGE_PREFIXES = {"usage": "usage", "answer_usage": "answer", "verifier_usage": "verifier"}
 _STORED_APART = ("conversation", "candidates", "verdicts")
-_OWN_WORDS = re.compile(
-    r"(A verdict failed\. |No verifier\. |Only one candidate completed\. )?"
-    r"(The (route “[\w.-]+”|verifier|deadline)[^:“]*|Internal error: \w+\.)"
-)
-_WITHHELD = "The error's text was not stored, since it may quote the conversation."
 
-Step = TypeVar("Step", CandidateRecord, VerdictRecord)
 Record = TypeVar("Record", bound=Struct)
 
 
@@ -132,44 +123,9 @@ def _add_candidates(records: Mapping[str, RunRecord]) -> None:
         records[row["run_id"]].candidates.append(_restored(row, CandidateRecord))
 
 
-def without_content(record: RunRecord) -> RunRecord:
-    """A copy that keeps nothing that the user or a model wrote."""
-    return replace(
-        record,
-        has_content=False,
-        title="",
-        conversation=Conversation(),
-        parameters={},
-        detail={},
-        settings={
-            key: value
-            for key, value in record.settings.items()
-            if key != "criteria" or value in PRESETS
-        },
-        error=without_quotes(record.error),
-        candidates=[
-            replace(_unwritten(candidate), call_draft="", tool_calls=())
-            for candidate in record.candidates
-        ],
-        verdicts=[_unwritten(verdict) for verdict in record.verdicts],
-    )
-
-
 def _indexable(record: RunRecord) -> RunRecord:
     """PostgreSQL refuses a long index entry, and a client can send any name as its model."""
     return replace(record, model=record.model[:LONGEST_NAME], session=record.session[:LONGEST_NAME])
-
-
-def _unwritten(step: Step) -> Step:
-    return replace(step, text="", reasoning="", error=without_quotes(step.error))
-
-
-def without_quotes(error: str) -> str:
-    """A provider's error may quote the prompt or an answer, so only LAV's own opening is kept."""
-    opening = _OWN_WORDS.match(error)
-    if not error or (opening and opening.end() == len(error)):
-        return error
-    return f"{opening[0].rstrip('.')}. {_WITHHELD}" if opening else _WITHHELD
 
 
 @cache
