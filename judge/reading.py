@@ -1,23 +1,27 @@
-"""Reads the judge's answer. A score is taken as given or not at all: none is guessed or clamped."""
+"""Reads the judge's answer. A score that is missing or out of range is never guessed or clamped."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 from django.utils.translation import gettext as _
+from msgspec.structs import replace
 
 from judge.judgment import Assessment
 from judge.prompts import TAGS
-from judge.rewards import STAGES, Scores
+from judge.rewards import STAGES, TOP_SCORE, Scores
 from verifier.errors import UpstreamError
 from verifier.tables.rows import column_key, is_storable
-from verifier.wire.reply import Reply
+from verifier.verdicts.logprobs import chances_of, expected_score, spelled, token_holding
+from verifier.wire.reply import Reply, Token
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)  # models put line breaks inside strings
 _NAMES = {column_key(name): name for name in (*Scores.__struct_fields__, "notes")}
+_WHOLE_SCORES = {str(score): score for score in range(TOP_SCORE + 1)}
+_WHOLE_SCORE = re.compile(rf'"({"|".join(STAGES)}|content)":\s*([0-{TOP_SCORE}])\s*[,}}]')
 
 
 class UnreadableAssessment(UpstreamError):
@@ -42,7 +46,22 @@ def read_assessment(reply: Reply) -> Assessment:
     except msgspec.ValidationError as error:
         raise UnreadableAssessment(_("The judge's scores cannot be used: %s.") % error) from None
     notes = _renamed(answer["notes"]) if isinstance(answer.get("notes"), dict) else {}
-    return Assessment(scores, {s: notes[s].strip() for s in STAGES if _is_text(notes.get(s))})
+    return Assessment(
+        _refined(scores, reply.tokens),
+        {stage: notes[stage].strip() for stage in STAGES if _is_text(notes.get(stage))},
+    )
+
+
+def _refined(scores: Scores, tokens: Sequence[Token]) -> Scores:
+    """Expected scores, where there are logprobs: a small model writes 5 for any kind reply."""
+    expected = {}
+    for name, found in {
+        found[1]: found for found in _WHOLE_SCORE.finditer(spelled(tokens))
+    }.items():
+        token = token_holding(tokens, *found.span(2))
+        if token and getattr(scores, name) == _WHOLE_SCORES[found[2]]:
+            expected[name] = round(expected_score(chances_of(token), _WHOLE_SCORES, found[2]), 1)
+    return replace(scores, **expected)
 
 
 def read_rewrite(reply: Reply) -> str:

@@ -146,6 +146,8 @@ def test_the_embedded_model_judges_with_no_provider(start_lav):
     )
     result = ask(lav, candidates=["Get over it.", "That sounds hard. I'm here."]).json()
     assert (len(result["table"]), result["failed"]) == (2, [])
+    scores = [score for row in result["table"] for score in row["scores"].values()]
+    assert any(score % 1 for score in scores)  # only its logprobs can give a fraction
 
 
 def test_preference_pairs_keep_the_scenario(lav):

@@ -1,12 +1,17 @@
 """Turns a verifier's reply into two rewards from 0 to 1."""
 
-import math
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from verifier.errors import LavError
 from verifier.tournament.schedule import Rewards
+from verifier.verdicts.logprobs import (
+    AROUND_A_SCORE,
+    chances_of,
+    expected_score,
+    spelled,
+    token_holding,
+)
 from verifier.verdicts.prompt import Scoring
 from verifier.wire.reply import Reply, Token
 
@@ -19,7 +24,6 @@ _ONE_TAG = re.compile(_TAG, re.IGNORECASE)
 # A label may stand between the tags and Markdown after them, but no prose or quotation mark.
 _VERDICT = re.compile(rf"{_TAG}[^<]{{0,80}}{_TAG}[\s*`.。]*\Z", re.IGNORECASE)
 _CHOICE = re.compile(r"(?i:\W|_|the|better|one|is|candidate|answer)*([AB])\W*")
-_AROUND_A_LETTER = " \t\r\n<>/*_.:()[]\"'Ġ▁"  # the last two are tokenizers' marks for a space
 _ENDING = 1000  # characters or tokens; a verdict is far shorter
 
 
@@ -62,38 +66,18 @@ def _reward(tokens: Sequence[Token], slot: str, score: str) -> float:
     if token is None:
         return _SCALE[score]
     scale = _LETTERS if score in _LETTERS else _INTEGERS
-    chances = {name: chance for name, chance in _chances(token).items() if name in scale}
+    chances = chances_of(token)
     # Where numbers are spelled digit by digit, a "1" may be the start of anything from 10 to 19.
-    whole = scale is _LETTERS or any(len(name) == 2 for name in chances)
-    if not whole or score not in chances:
-        return _SCALE[score]
-    return sum(scale[name] * chance for name, chance in chances.items()) / sum(chances.values())
+    whole = scale is _LETTERS or any(len(name) == 2 for name in chances.keys() & scale)
+    return expected_score(chances, scale, score) if whole else scale[score]
 
 
 def _score_token(tokens: Sequence[Token], slot: str, score: str) -> Token | None:
     """The token that holds the whole of the score in the last tag for `slot`."""
-    text = "".join(token.text for token in tokens)
-    tags = [tag for tag in _ONE_TAG.finditer(text) if tag[1].upper() == slot]
+    tags = [tag for tag in _ONE_TAG.finditer(spelled(tokens)) if tag[1].upper() == slot]
     if not tags or tags[-1][2].upper() != score:
         return None
-    start, end = tags[-1].span(2)
-    position = 0
-    for token in tokens:
-        position += len(token.text)
-        if position > start:
-            return token if position >= end else None
-    return None
-
-
-def _chances(token: Token, *, any_case: bool = True) -> dict[str, float]:
-    """The probability of each alternative, with its spellings ("A", " A", ">A") summed."""
-    chances: dict[str, float] = defaultdict(float)
-    for spelling, logprob in token.alternatives:
-        chance = math.exp(min(logprob, 0.0))
-        if chance > 0:
-            name = spelling.strip(_AROUND_A_LETTER)
-            chances[name.upper() if any_case else name] += chance
-    return chances
+    return token_holding(tokens, *tags[-1].span(2))
 
 
 def _read_choice(reply: Reply) -> Rewards:
@@ -101,9 +85,9 @@ def _read_choice(reply: Reply) -> Rewards:
     written = _CHOICE.fullmatch(reply.text.strip() if reply.finish == "length" else _written(reply))
     tokens = reply.tokens
     if written:
-        tokens = tuple(t for t in tokens if t.text.strip(_AROUND_A_LETTER) == written[1])[-1:]
+        tokens = tuple(t for t in tokens if t.text.strip(AROUND_A_SCORE) == written[1])[-1:]
     if len(tokens) == 1:
-        chances = _chances(tokens[0], any_case=False)  # a lower-case "a" is the article
+        chances = chances_of(tokens[0], any_case=False)  # a lower-case "a" is the article
         if total := chances["A"] + chances["B"]:
             return chances["A"] / total, chances["B"] / total
     if not written:
