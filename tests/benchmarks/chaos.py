@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import json
 import random
 import sys
@@ -156,5 +157,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.chaos", description=__doc__)
     parser.add_argument("--requests", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
-
+    # This process keeps every call. Collecting would halt provider and clients for seconds.
+    gc.disable()
     sys.exit(bool(run(**vars(parser.parse_args()))))
