@@ -54,10 +54,9 @@ def read_assessment(reply: Reply) -> Assessment:
 
 def _refined(scores: Scores, tokens: Sequence[Token]) -> Scores:
     """Expected scores, where there are logprobs: a small model writes 5 for any kind reply."""
+    last = {found[1]: found for found in _WHOLE_SCORE.finditer(spelled(tokens))}
     expected = {}
-    for name, found in {
-        found[1]: found for found in _WHOLE_SCORE.finditer(spelled(tokens))
-    }.items():
+    for name, found in last.items():
         token = token_holding(tokens, *found.span(2))
         if token and getattr(scores, name) == _WHOLE_SCORES[found[2]]:
             expected[name] = round(expected_score(chances_of(token), _WHOLE_SCORES, found[2]), 1)
