@@ -31,7 +31,7 @@ def test_prices_are_read_from_lines():
         "big": {"input": 2, "output": 8, "cached": 0.5},
         "small": {"input": 0.1, "output": 0.4},
     }
-    for line in ("big 2", "big 1 2 3 4", "big 1,5 2", "big -1 2"):
+    for line in ("big 2", "big 1 2 3 4 5", "big 1,5 2", "big -1 2"):
         with pytest.raises(ValueError, match="big needs"):
             kind.clean(kind.parse(line))
 

@@ -8,6 +8,7 @@ from aiohttp.test_utils import TestServer
 from tests.embedded import tiny
 from verifier.embedded.convert import convert
 from verifier.embedded.model import EmbeddedModel
+from verifier.embedded.status import TerminalProgress
 
 
 class Hub:
@@ -75,8 +76,13 @@ async def embed(models):
     made = []
 
     def embed(source="acme/tiny"):
-        seen = []
-        made.append(EmbeddedModel(str(source), models, seen.append))
+        seen, terminal = [], TerminalProgress()
+
+        def show(status):
+            seen.append(status)
+            terminal.show(status)
+
+        made.append(EmbeddedModel(str(source), models, show))
         made[-1].seen = seen
         return made[-1]
 
