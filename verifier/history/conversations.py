@@ -71,8 +71,8 @@ class ConversationWriter:
 
 def load_conversations(wanted: Sequence[ConversationKeys]) -> list[Conversation]:
     """What they share is read once. One that is deleted meanwhile comes back with parts missing."""
-    messages = _messages_up_to({keys.last_message_id for keys in wanted if keys.last_message_id})
-    loose = {digest for keys in wanted for digest in (keys.system_id, keys.tools_id) if digest}
+    messages = _messages_up_to(_last_messages(wanted))
+    loose = _systems_and_tools(wanted)
     loose.update(image for _, turn in messages.values() for image in turn.images)
     values: dict[str | None, Any] = {}
     for chunk in chunks(list(loose)):
@@ -98,14 +98,22 @@ def load_conversations(wanted: Sequence[ConversationKeys]) -> list[Conversation]
 
 def release_conversations(released: Collection[ConversationKeys]) -> None:
     """Deletes the parts of these conversations that no run holds. Call under `lock_history`."""
-    contents = {digest for keys in released for digest in (keys.system_id, keys.tools_id) if digest}
-    for ends in chunks(list({keys.last_message_id for keys in released if keys.last_message_id})):
+    contents = _systems_and_tools(released)
+    for ends in chunks(list(_last_messages(released))):
         unheld = _unheld_messages(ends)
         for messages in chunks(list(unheld)):
             Message.objects.filter(pk__in=messages).delete()
         contents.update(unheld.values())
     while contents:  # a turn that goes may free its images
         contents = {image for chunk in chunks(list(contents)) for image in _delete_unheld(chunk)}
+
+
+def _last_messages(conversations: Iterable[ConversationKeys]) -> set[str]:
+    return {keys.last_message_id for keys in conversations if keys.last_message_id}
+
+
+def _systems_and_tools(conversations: Iterable[ConversationKeys]) -> set[str]:
+    return {key for keys in conversations for key in (keys.system_id, keys.tools_id) if key}
 
 
 def _digest(value: object) -> str:
