@@ -15,6 +15,8 @@ UPSTREAM_KEY = "sk-dummy-upstream-key"
 
 
 class Lav:
+    manage = MANAGE
+
     def __init__(self, folder, **env):
         self.folder = folder
         self.home = folder / "data"
@@ -33,7 +35,7 @@ class Lav:
         self._log = self.folder / "server.log"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, MANAGE, "serve", "--port", str(self.port), *arguments],
+                [sys.executable, self.manage, "serve", "--port", str(self.port), *arguments],
                 env=self.env,
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
@@ -84,7 +86,7 @@ class Lav:
     def command(self, *arguments, **options):
         """Runs `lav …` on the same data folder."""
         return subprocess.run(
-            [sys.executable, MANAGE, *map(str, arguments)],
+            [sys.executable, self.manage, *map(str, arguments)],
             env=self.env,
             cwd=self.folder,
             capture_output=True,
