@@ -3,8 +3,8 @@ from typing import Any
 from django.http import HttpRequest
 
 from judge.judging import echo_judge
-from verifier.api.endpoint import endpoint, read_json
-from verifier.runtime import get_runtime
+from verifier.services.runtime import get_runtime
+from verifier.web.api.endpoint import endpoint, read_json
 
 
 @endpoint("POST")

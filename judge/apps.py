@@ -10,8 +10,8 @@ class JudgeConfig(AppConfig):
     def ready(self) -> None:
         from judge.config import EchoSettings
         from judge.judgment import BATCH_KIND, KIND
-        from verifier.cards.registry import Card, register_card
-        from verifier.runs.kinds import RunKind, register_kind
+        from verifier.services.runkinds import RunKind, register_kind
+        from verifier.web.settings.cards.registry import Card, register_card
 
         description = _("The model that ranks empathetic replies, and where its gates close.")
         register_card(Card("echo-judge", _("Echo judge"), description, EchoSettings))

@@ -19,17 +19,17 @@ from judge.files import read_cases
 from judge.judgment import BATCH_KIND, Judgment
 from judge.results import SHEET_COLUMNS, result_of, sheet_rows
 from judge.views import tau_in
-from verifier.dashboard.background import in_background
-from verifier.dashboard.responses import attachment, go_to
-from verifier.errors import LavError
-from verifier.history.deletion import delete_chosen
-from verifier.history.jsonl import JSONL_TYPE, json_lines
-from verifier.history.models import Run
-from verifier.history.rows import summary_of
-from verifier.history.spreadsheet import BOM, CSV_TYPE, csv_line
-from verifier.runs.record import RunRecord
-from verifier.runtime import get_runtime
-from verifier.tables.reading import MAX_BYTES
+from verifier.core.errors import LavError
+from verifier.core.runs.record import RunRecord
+from verifier.services.background import in_background
+from verifier.services.runtime import get_runtime
+from verifier.storage.files.jsonl import JSONL_TYPE, json_lines
+from verifier.storage.files.reading import MAX_BYTES
+from verifier.storage.files.spreadsheet import BOM, CSV_TYPE, csv_line
+from verifier.storage.history.deletion import delete_chosen
+from verifier.storage.history.models import StoredRun
+from verifier.storage.history.rows import summary_of
+from verifier.web.responses import attachment, go_to
 
 ROWS_ON_A_PAGE = 50
 _TYPES = {"csv": CSV_TYPE, "jsonl": JSONL_TYPE}
@@ -102,8 +102,8 @@ async def _file(run_id: str) -> RunRecord:
     return run
 
 
-def _in_file_order(run_id: str) -> QuerySet[Run]:
-    return Run.objects.filter(batch=run_id).order_by("created", "id")
+def _in_file_order(run_id: str) -> QuerySet[StoredRun]:
+    return StoredRun.objects.filter(batch=run_id).order_by("created", "id")
 
 
 def _rows(run_id: str, number: str | None) -> dict[str, object]:

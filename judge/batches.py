@@ -8,19 +8,19 @@ import msgspec
 from django.utils.translation import gettext as _
 from msgspec import Struct, field
 
-from judge.judging import Hearing, judge_record
+from judge.judging import EchoRun, judge_record
 from judge.judgment import BATCH_KIND, Judgment
 from judge.rewards import STAGES, Stage
-from verifier.errors import LavError, UpstreamError
-from verifier.routes.route import Target
-from verifier.runs.events import DetailChanged, RunFinished
-from verifier.runs.record import Origin
-from verifier.runs.run import Run
-from verifier.runtime import Runtime
-from verifier.tables.reading import Table
+from verifier.core.errors import LavError, UpstreamError
+from verifier.core.routes.route import Target
+from verifier.core.runs.events import DetailChanged, RunFinished
+from verifier.core.runs.record import Origin
+from verifier.core.runs.run import Run
+from verifier.services.runtime import Runtime
+from verifier.storage.files.reading import Table
 
 ROWS_AT_ONCE = 4
-#: When the first rows all fail, the fault is the judge's, and the rest would only cost money.
+#: If this many rows fail before any succeeds, the judge is at fault and the file is stopped.
 HOPELESS_AFTER = 8
 
 
@@ -76,10 +76,10 @@ class Batch:
         self._last_error = ""
         self._out_of_budget = False
 
-    async def judge(self, on_row: Callable[[Hearing], None] = lambda row: None) -> None:
+    async def judge(self, on_row: Callable[[EchoRun], None] = lambda row: None) -> None:
         """Rows reach `on_row` as they end. Raises LavError unless the file was judged."""
         cases = iter(self._cases)
-        with self._runtime.open_run(self.record) as run:
+        with self._runtime.engine.open_run(self.record) as run:
             await self._runtime.llm.ensure_ready(self._target, wait=True)
             async with asyncio.TaskGroup() as workers:
                 for _worker in range(1 if self._target.route.is_local else ROWS_AT_ONCE):
@@ -91,16 +91,16 @@ class Batch:
             run.emit(RunFinished("selected"))
 
     async def _work(
-        self, cases: Iterator[Judgment], run: Run, on_row: Callable[[Hearing], None]
+        self, cases: Iterator[Judgment], run: Run, on_row: Callable[[EchoRun], None]
     ) -> None:
         for case in cases:
             if self._runtime.budget_is_spent:
                 self._out_of_budget = True
                 return
-            row = Hearing(
+            row = EchoRun(
                 self._runtime, case, self._target, self.record.origin, batch=run.record.id
             )
-            await row.hold()
+            await row.run()
             self._last_error = row.record.error or self._last_error
             self.tally.add(case)
             run.emit(DetailChanged(msgspec.to_builtins(self.tally)))

@@ -7,10 +7,10 @@ from django.utils.translation import gettext as _
 
 from judge.config import TAU, EchoSettings
 from judge.judgment import Entry, Judgment
-from verifier.config.kinds import Kind, Text
-from verifier.config.snapshot import Config
-from verifier.errors import InvalidRequest, NotFound
-from verifier.routes.route import Target
+from verifier.core.errors import InvalidRequest, NotFound
+from verifier.core.routes.route import Target
+from verifier.core.settings.kinds import Kind, Text
+from verifier.storage.config.snapshot import Config
 
 MAX_CANDIDATES = 4
 PROSE = Text(longest=20_000)

@@ -3,7 +3,7 @@
 import json
 
 from judge.rewards import Scores, Stage
-from verifier.verdicts.markup import element
+from verifier.core.verdicts.markup import element
 
 #: What a reply does is the easiest to see. Asked first for the feeling, a small model names the
 #: person's and credits it to any reply.

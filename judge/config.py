@@ -2,8 +2,8 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext_lazy as _
 
-from verifier.config import kinds
-from verifier.config.declaration import SettingsGroup, register, setting
+from verifier.core.settings import kinds
+from verifier.core.settings.declaration import SettingsGroup, register, setting
 
 TAU = kinds.Number(0, 1)
 

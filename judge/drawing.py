@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 
 from judge.checking import MAX_CANDIDATES
 from judge.judgment import Standing
+from judge.labels import STAGE_LABELS
 from judge.rewards import STAGES, TOP_SCORE
-from judge.wording import STAGE_LABELS
-from verifier.templatetags.figures import svg_length
+from verifier.core.figures import svg_length
 
 #: The furthest that one of n values can stand from their mean, in deviations.
 _WIDEST_CREDIT: float = (MAX_CANDIDATES - 1) ** 0.5

@@ -5,9 +5,9 @@ from functools import partial
 from judge.checking import checked_judgment
 from judge.config import TAU
 from judge.judgment import Judgment
-from verifier.errors import InvalidRequest
-from verifier.tables.reading import Table, read_table
-from verifier.tables.rows import Row, RowError
+from verifier.core.errors import InvalidRequest
+from verifier.storage.files.reading import Table, read_table
+from verifier.storage.files.rows import Row, RowError
 
 _USER = ("user", "user message", "prompt", "message")
 _CANDIDATES = ("candidates", "candidate", "replies", "reply", "responses", "response", "c")

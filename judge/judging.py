@@ -14,28 +14,28 @@ from judge.judgment import KIND, Assessment, Entry, Judgment
 from judge.prompts import assessment_question, rewrite_question
 from judge.reading import UnreadableAssessment, read_assessment, read_rewrite
 from judge.results import result_of
-from verifier.errors import InvalidRequest, LavError, UpstreamError
-from verifier.routes.route import Target
-from verifier.runs import events
-from verifier.runs.record import Origin, RunRecord
-from verifier.runs.run import Listener, Run, new_record
-from verifier.runtime import Runtime
-from verifier.tournament import schedule
-from verifier.wire.conversation import Conversation
-from verifier.wire.question import Question
-from verifier.wire.reply import Reply
+from verifier.core.errors import InvalidRequest, LavError, UpstreamError
+from verifier.core.routes.route import Target
+from verifier.core.runs import events
+from verifier.core.runs.record import Origin, RunRecord
+from verifier.core.runs.run import Listener, Run, new_record
+from verifier.core.tournament import schedule
+from verifier.core.wire.conversation import Conversation
+from verifier.core.wire.question import Question
+from verifier.core.wire.reply import Reply
+from verifier.services.runtime import Runtime
 
 
 async def echo_judge(
     runtime: Runtime, body: Mapping[str, Any], origin: Origin, listeners: Iterable[Listener] = ()
 ) -> dict[str, Any]:
     """Answers a request in the API's shape. Raises UpstreamError if no reply could be judged."""
-    hearing = Hearing.of(runtime, body, origin)
-    await runtime.llm.ensure_ready(hearing.target)
-    await hearing.hold(*listeners)
-    if hearing.record.outcome == "failed":
-        raise UpstreamError(hearing.record.error)
-    return result_of(hearing.judgment, hearing.record.id)
+    echo = EchoRun.of(runtime, body, origin)
+    await runtime.llm.ensure_ready(echo.target)
+    await echo.run(*listeners)
+    if echo.record.outcome == "failed":
+        raise UpstreamError(echo.record.error)
+    return result_of(echo.judgment, echo.record.id)
 
 
 def judge_record(target: Target, origin: Origin, **fields: Any) -> RunRecord:
@@ -44,7 +44,7 @@ def judge_record(target: Target, origin: Origin, **fields: Any) -> RunRecord:
     )
 
 
-class Hearing:
+class EchoRun:
     """One judgment on its way to being made. Its record exists before it starts."""
 
     _run: Run
@@ -67,15 +67,15 @@ class Hearing:
         self._compact = target.route.is_local
 
     @classmethod
-    def of(cls, runtime: Runtime, body: Mapping[str, Any], origin: Origin) -> "Hearing":
+    def of(cls, runtime: Runtime, body: Mapping[str, Any], origin: Origin) -> "EchoRun":
         config = runtime.config.current
         judgment = checked_judgment(body, config.group(EchoSettings).echo_tau)
         target = judge_target(config, body.get("model"), body.get("provider"))
         return cls(runtime, judgment, target, origin)
 
-    async def hold(self, *listeners: Listener) -> None:
+    async def run(self, *listeners: Listener) -> None:
         """Judges every waiting reply at once. A failure ends on the record and is not raised."""
-        with self._runtime.open_run(self.record, *listeners) as self._run:
+        with self._runtime.engine.open_run(self.record, *listeners) as self._run:
             for index, entry in enumerate(self.judgment.entries):
                 self._run.emit(events.CandidateAdded("" if entry.text else self.target.model))
                 if entry.text:

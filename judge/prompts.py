@@ -7,8 +7,8 @@ from typing import Any
 from judge.compact_prompt import COMPACT_JUDGE, NOTE_ORDER
 from judge.judgment import Entry, Judgment
 from judge.rewards import STAGES, TOP_SCORE, Stage
-from verifier.verdicts.markup import disarm, element
-from verifier.wire.question import Part, Question
+from verifier.core.verdicts.markup import disarm, element
+from verifier.core.wire.question import Part, Question
 
 #: Leaves a reasoning model room to think first.
 _MAX_TOKENS = 4096

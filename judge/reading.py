@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from judge.judgment import Assessment
 from judge.prompts import TAGS
 from judge.rewards import STAGES, TOP_SCORE, Scores
-from verifier.errors import UpstreamError
-from verifier.tables.rows import column_key, is_storable
-from verifier.verdicts.logprobs import chances_of, expected_score, spelled, token_holding
-from verifier.wire.reply import Reply, Token
+from verifier.core.errors import UpstreamError
+from verifier.core.verdicts.logprobs import chances_of, expected_score, spelled, token_holding
+from verifier.core.wire.reply import Reply, Token
+from verifier.storage.files.rows import column_key, is_storable
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)  # models put line breaks inside strings

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec.structs import asdict
 
 from judge.judgment import Judgment, Standing
+from judge.labels import advice_for, notice_for
 from judge.rewards import STAGES, Scores
-from judge.wording import advice_for, notice_for
 
 SHEET_COLUMNS = (
     *("line", "id", "user", "candidate", "reply", "error", "rank"),

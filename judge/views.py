@@ -13,15 +13,15 @@ from django.views.decorators.http import require_POST, require_safe
 from judge.checking import MAX_CANDIDATES, checked_tau, judge_target
 from judge.config import TAU, EchoSettings
 from judge.examples import EXAMPLES
-from judge.judging import Hearing, redo_of
+from judge.judging import EchoRun, redo_of
 from judge.judgment import BATCH_KIND, KIND, Judgment
-from verifier.dashboard.background import in_background
-from verifier.dashboard.responses import explained
-from verifier.errors import InvalidRequest, LavError
-from verifier.history.models import Run
-from verifier.runs.record import RunRecord
-from verifier.runtime import get_runtime
-from verifier.tables.reading import MAX_MEGABYTES
+from verifier.core.errors import InvalidRequest, LavError
+from verifier.core.runs.record import RunRecord
+from verifier.services.background import in_background
+from verifier.services.runtime import get_runtime
+from verifier.storage.files.reading import MAX_MEGABYTES
+from verifier.storage.history.models import StoredRun
+from verifier.web.responses import explained
 
 RECENT_FILES = 5
 
@@ -39,7 +39,7 @@ async def page(request: HttpRequest) -> HttpResponse:
         target = judge_target(config)
     except LavError:  # a route with no default model: the form asks for one
         target = None
-    files = Run.objects.filter(kind=BATCH_KIND).order_by("-created")[:RECENT_FILES]
+    files = StoredRun.objects.filter(kind=BATCH_KIND).order_by("-created")[:RECENT_FILES]
     context = {
         **_form({"tau": config.group(EchoSettings).echo_tau, **values}, {}),
         "run": run,
@@ -59,11 +59,11 @@ async def start(request: HttpRequest) -> HttpResponse:
     body = {name: form.get(name, "") for name in ("user", "scenario", "model")}
     values = {**body, "candidates": texts, "tau": tau_in(form)}
     try:
-        hearing = Hearing.of(get_runtime(), values, "dashboard")
+        echo = EchoRun.of(get_runtime(), values, "dashboard")
     except InvalidRequest as error:
         return render(request, "judge/started.html", _form(values, error.fields), status=422)
-    response = render(request, "judge/started.html", {**_form(values, {}), "run": _held(hearing)})
-    response["HX-Replace-Url"] = f"{reverse('judge')}?run={hearing.record.id}"
+    response = render(request, "judge/started.html", {**_form(values, {}), "run": _started(echo)})
+    response["HX-Replace-Url"] = f"{reverse('judge')}?run={echo.record.id}"
     return response
 
 
@@ -80,8 +80,8 @@ async def redo(request: HttpRequest) -> HttpResponse:
     runtime, form = get_runtime(), request.POST
     judgment = redo_of(_shown(request), form.get("candidate", ""))
     target = judge_target(runtime.config.current, form.get("model"), form.get("provider"))
-    hearing = Hearing(runtime, judgment, target, "dashboard")
-    return render(request, "run/embedded.html", {"run": _held(hearing)})
+    echo = EchoRun(runtime, judgment, target, "dashboard")
+    return render(request, "run/embedded.html", {"run": _started(echo)})
 
 
 @require_safe
@@ -94,9 +94,9 @@ def tau_in(form: Mapping[str, Any]) -> object:
     return TAU.parse(form["tau"]) if form.get("tau") else None
 
 
-def _held(hearing: Hearing) -> RunRecord:
-    in_background(hearing.hold, key=hearing.record.id)
-    return hearing.record
+def _started(echo: EchoRun) -> RunRecord:
+    in_background(echo.run, key=echo.record.id)
+    return echo.record
 
 
 def _shown(request: HttpRequest) -> Judgment:

@@ -4,7 +4,7 @@ import os
 
 from django.core.asgi import get_asgi_application
 
-from verifier.asgi_types import Receive, Scope, Send
+from verifier.gateway.asgi_types import Receive, Scope, Send
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lavsite.settings")
 pages = get_asgi_application()

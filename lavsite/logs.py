@@ -12,7 +12,7 @@ from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from verifier.runs.record import RunRecord
+    from verifier.core.runs.record import RunRecord
 
 BACKLOG = 10_000
 REPEAT_SECONDS = 60

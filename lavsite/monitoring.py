@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_safe
 
 from lavsite.logs import log_run
-from verifier.runs.events import Event, RunFinished, RunStarted
-from verifier.runs.record import RunRecord
-from verifier.runtime import get_runtime
+from verifier.core.runs.events import Event, RunFinished, RunStarted
+from verifier.core.runs.record import RunRecord
+from verifier.services.runtime import get_runtime
 
 # No label holds a model or a session: clients choose those, and each value is kept for good.
 RUNS = prometheus.Counter("lav_runs", "Finished runs.", ["origin", "route", "outcome", "reason"])

@@ -11,16 +11,16 @@ from django.urls import re_path
 from servestatic import ServeStaticASGI
 
 from lavsite import monitoring
-from verifier.asgi_types import Application, Receive, Scope, Send
 from verifier.gateway.app import gateway, handles
-from verifier.live.routing import websocket_urlpatterns
-from verifier.runtime import get_runtime
+from verifier.gateway.asgi_types import Application, Receive, Scope, Send
+from verifier.services.runtime import get_runtime
+from verifier.web.live.routing import websocket_urlpatterns
 
 
 async def start_runtime() -> None:
     runtime = get_runtime()
-    if monitoring.observe not in runtime.listeners:
-        runtime.listeners.append(monitoring.observe)
+    if monitoring.observe not in runtime.engine.listeners:
+        runtime.engine.listeners.append(monitoring.observe)
     await runtime.start(serving=True)
 
 

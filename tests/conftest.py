@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.provider import ScriptedProvider
 from tests.support.server import UPSTREAM_KEY, Lav
-from verifier.runtime import get_runtime
+from verifier.services.runtime import get_runtime
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,11 @@
 from django.apps import AppConfig
+from django.utils.translation import gettext, pgettext
+
+from verifier.core import i18n
+
+
+def _translate(context: str, message: str) -> str:
+    return pgettext(context, message) if context else gettext(message)
 
 
 class VerifierConfig(AppConfig):
@@ -6,3 +13,5 @@ class VerifierConfig(AppConfig):
 
     def ready(self) -> None:
         import verifier.evaluation.deletion  # noqa: F401 (connects its signal receivers)
+
+        i18n.install(_translate)

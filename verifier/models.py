@@ -1,8 +1,7 @@
 """Each subpackage keeps its own models. Django finds them through this module."""
 
-import verifier.config.models
 import verifier.evaluation.models
-import verifier.history.models
-import verifier.insights.models
-import verifier.routes.models
-import verifier.sessions.models  # noqa: F401
+import verifier.storage.config.models
+import verifier.storage.history.models
+import verifier.storage.measures.models
+import verifier.storage.sessions.models  # noqa: F401

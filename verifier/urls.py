@@ -1,11 +1,11 @@
 from django.urls import include, path
 
 urlpatterns = [
-    path("", include("verifier.api.urls")),
-    path("", include("verifier.dashboard.urls")),
-    path("", include("verifier.playground.urls")),
-    path("", include("verifier.history.urls")),
-    path("", include("verifier.runpage.urls")),
-    path("", include("verifier.evaluation.urls")),
-    path("", include("verifier.insights.urls")),
+    path("", include("verifier.web.api.urls")),
+    path("", include("verifier.web.settings.urls")),
+    path("", include("verifier.web.playground.urls")),
+    path("", include("verifier.web.history.urls")),
+    path("", include("verifier.web.run.urls")),
+    path("", include("verifier.web.evaluation.urls")),
+    path("", include("verifier.web.insights.urls")),
 ]

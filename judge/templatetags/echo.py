@@ -4,10 +4,10 @@ from judge.batches import Tally
 from judge.config import TAU
 from judge.drawing import segments_of
 from judge.judgment import Judgment
-from judge.wording import STAGE_LABELS, advice_for, notice_for, stage_names
-from verifier.runs.record import RunRecord
-from verifier.templatetags.figures import percent, svg_length
-from verifier.wire.codec import encode
+from judge.labels import STAGE_LABELS, advice_for, notice_for, stage_names
+from verifier.core.figures import percent, svg_length
+from verifier.core.runs.record import RunRecord
+from verifier.core.wire.codec import encode
 
 register = template.Library()
 

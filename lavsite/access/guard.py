@@ -11,10 +11,10 @@ from lavsite.access.hosts import is_loopback
 from lavsite.access.origins import check_origin
 from lavsite.access.refusals import Forbidden, Response, Unauthorized, is_page, refusal
 from lavsite.access.tokens import address_of, is_token, throttle
-from verifier.asgi_types import Application, Receive, Scope, Send
-from verifier.errors import LavError
+from verifier.core.errors import LavError
+from verifier.core.llm.upstream import CREDENTIAL_HEADERS, VIA_HEADER
 from verifier.gateway.app import handles, refuse_own_call
-from verifier.llm.upstream import CREDENTIAL_HEADERS, VIA_HEADER
+from verifier.gateway.asgi_types import Application, Receive, Scope, Send
 
 LOGIN = "/login/"
 #: The login page has a language switch.

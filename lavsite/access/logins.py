@@ -12,8 +12,8 @@ from django.db import Error
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from verifier.asgi_types import Message, Send
-from verifier.errors import StorageUnavailable
+from verifier.core.errors import StorageUnavailable
+from verifier.gateway.asgi_types import Message, Send
 
 COOKIE = "lav_login"
 LIFETIME = timedelta(days=30)

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
 from lavsite.access.refusals import Forbidden, is_page
-from verifier.asgi_types import Scope
+from verifier.gateway.asgi_types import Scope
 
 
 def check_origin(scope: Scope, headers: Mapping[bytes, bytes]) -> None:

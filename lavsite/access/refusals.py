@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from verifier.errors import LavError
+from verifier.core.errors import LavError
 from verifier.gateway.app import handles, protocol_of
 
 

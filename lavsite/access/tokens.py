@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from lavsite.access.hosts import is_loopback
 from lavsite.access.refusals import Throttled, Unauthorized
-from verifier.asgi_types import Scope
+from verifier.gateway.asgi_types import Scope
 
 FREE_GUESSES = 10
 GUESS_SECONDS = 1.0
@@ -86,7 +86,7 @@ def _strike(caller: _Caller, guess: int, now: float) -> None:
         caller.strikes = 0
     caller.strikes += 1
     caller.last_strike = now
-    # A client that keeps retrying an old token learns nothing, so it holds up nobody.
+    # Repeating one wrong token is no new guess, so it does not count towards the throttle.
     if caller.strikes >= FREE_GUESSES and guess != caller.last_guess:
         caller.next_turn = max(caller.next_turn, now) + GUESS_SECONDS
     caller.last_guess = guess

@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 
 from lavsite.access import logins
 from lavsite.access.tokens import address_of, throttle
-from verifier.errors import LavError
+from verifier.core.errors import LavError
 
 # Hides the button for logging out.
 _OUTSIDE: dict[str, object] = {"login_required": False}

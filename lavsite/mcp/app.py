@@ -14,8 +14,8 @@ from starlette.types import Receive, Scope, Send
 
 from lavsite.mcp import echo, selection, settings
 from lavsite.mcp.tool import Call, Tool
-from verifier.errors import LavError, NotFound, StorageUnavailable
-from verifier.runtime import get_runtime
+from verifier.core.errors import LavError, NotFound, StorageUnavailable
+from verifier.services.runtime import get_runtime
 
 INSTRUCTIONS = (
     "LAV is the gateway between you and your model. For each request it samples several answers "

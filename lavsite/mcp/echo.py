@@ -6,7 +6,7 @@ from judge.judging import echo_judge
 from judge.results import text_table
 from lavsite.mcp.progress import reporting
 from lavsite.mcp.tool import Call, Result, Tool
-from verifier.wire.protocol import Json
+from verifier.core.wire.protocol import Json
 
 
 async def judge(call: Call) -> Result:

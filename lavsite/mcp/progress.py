@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from lavsite.mcp.tool import Call
-from verifier.runs.events import Event, VerifierAnswered
-from verifier.runs.record import RunRecord
-from verifier.runs.run import Listener
+from verifier.core.runs.events import Event, VerifierAnswered
+from verifier.core.runs.record import RunRecord
+from verifier.core.runs.run import Listener
 
 QUIET_SECONDS = 10
 

@@ -2,10 +2,10 @@
 
 from lavsite.mcp.progress import reporting
 from lavsite.mcp.tool import Call, Result, Tool
-from verifier.api.select import select_given
-from verifier.config.declaration import SETTINGS
-from verifier.config.settings import MAX_CANDIDATES
-from verifier.wire.protocol import Json
+from verifier.core.settings.declaration import SETTINGS
+from verifier.core.settings.groups import MAX_CANDIDATES
+from verifier.core.wire.protocol import Json
+from verifier.services.select import select_given
 
 
 async def select(call: Call) -> Result:

@@ -5,12 +5,12 @@ import secrets
 from channels.db import database_sync_to_async
 
 from lavsite.mcp.tool import SESSION_ARGUMENTS, Call, Result, Tool
-from verifier.api.status import read_status, session_state
-from verifier.config.declaration import SETTINGS, Editor
-from verifier.errors import InvalidRequest
-from verifier.sessions.attribution import TICKET
-from verifier.sessions.models import Session
-from verifier.wire.protocol import Json
+from verifier.core.errors import InvalidRequest
+from verifier.core.settings.declaration import SETTINGS, Editor
+from verifier.core.wire.protocol import Json
+from verifier.services.status import read_status, session_state
+from verifier.storage.sessions.attribution import TICKET
+from verifier.storage.sessions.models import Session
 
 
 async def status(call: Call) -> Result:

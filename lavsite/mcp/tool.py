@@ -7,11 +7,11 @@ from typing import Any
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
 
-from verifier.errors import InvalidRequest
-from verifier.runtime import Runtime
-from verifier.sessions.attribution import TICKET
-from verifier.sessions.identify import identify
-from verifier.wire.protocol import Json
+from verifier.core.errors import InvalidRequest
+from verifier.core.wire.protocol import Json
+from verifier.services.runtime import Runtime
+from verifier.storage.sessions.attribution import TICKET
+from verifier.storage.sessions.identify import identify
 
 SESSION_ARGUMENTS: Json = {
     "session": {"type": "string", "description": "Leave this out to mean your own session."},
@@ -44,7 +44,8 @@ class Call:
         header = self.context.request.headers.get("x-lav-session") if self.context.request else ""
         said = {"x-lav-session": header or "", "thread-id": str(meta.get("threadId") or "")}
         stated = identify(said, {}).session
-        # A call's id is exact. Equal arguments alone count for less than the client's own word.
+        # Precedence: a matching call id, then the session that the client named, then a relayed
+        # call with equal arguments.
         relayed = await self.runtime.tool_calls.claim(
             self.tool, self.arguments, call_id=str(call_id), session="" if call_id else stated
         )

@@ -12,8 +12,8 @@ from django.conf import settings
 
 from lavsite import environment
 from lavsite.home import write_private
-from verifier.config.snapshot import Config
-from verifier.dashboard.cards import request_cost
+from verifier.storage.config.snapshot import Config
+from verifier.web.settings.own_cards import request_cost
 
 log = logging.getLogger(__name__)
 

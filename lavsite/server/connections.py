@@ -12,7 +12,7 @@ from django.conf import settings
 from twisted.web.http import HTTPChannel
 
 from lavsite.access.refusals import refusal
-from verifier.errors import TooLarge
+from verifier.core.errors import TooLarge
 
 #: With more than this unsent, the application waits for the reader.
 MOST_UNSENT = 1024 * 1024

@@ -17,9 +17,9 @@ from lavsite.asgi import application
 from lavsite.routing import start_runtime
 from lavsite.server.connections import MOST_UNSENT, Factory, unsent, wait_for_reader
 from lavsite.server.garbage import collect_garbage
-from verifier.asgi_types import Message, Scope
 from verifier.gateway.app import handles
-from verifier.runtime import get_runtime
+from verifier.gateway.asgi_types import Message, Scope
+from verifier.services.runtime import get_runtime
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +119,7 @@ class Server(daphne.Server):  # type: ignore[misc]
         for channel in list(self._factory.channels):
             transport = channel.transport
             if transport.connected and transport.protocol is channel:  # else closed, or a websocket
-                # A proxy has sent its request on a new connection, and will not send it again.
+                # Keep new connections open: a proxy does not retry a request that it sent on one.
                 is_new = time.monotonic() - channel.opened < FIRST_REQUEST_SECONDS
                 awaited = is_new and not channel.has_answered
                 if not awaited and all(map(_is_subscription, channel.requests)):

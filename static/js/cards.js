@@ -46,7 +46,7 @@
     htmx.trigger(form, "card:send");
   }
 
-  on("htmx:configRequest", "[data-sheet]", (form, { target, detail }) => {
+  on("htmx:configRequest", "[data-editor]", (form, { target, detail }) => {
     if (target !== form) return;
     const { action, button, label } = requests.get(form);
     detail.parameters.do = action;
@@ -56,14 +56,14 @@
     button.textContent = button.dataset.busy ?? label;
   });
 
-  on("htmx:beforeSwap", "[data-sheet] .card-body", (body, { target, detail }) => {
+  on("htmx:beforeSwap", "[data-editor] .card-body", (body, { target, detail }) => {
     if (target !== body) return;
     const { action, stale } = requests.get(body.form);
     if (stale) detail.shouldSwap = false;
     answering = action;
   });
 
-  on("htmx:afterRequest", "[data-sheet]", (form, { target, detail }) => {
+  on("htmx:afterRequest", "[data-editor]", (form, { target, detail }) => {
     if (target !== form) return;
     const { action, button, label, focused, next } = requests.get(form);
     const { status } = detail.xhr;
@@ -117,7 +117,7 @@
     },
   });
 
-  on("input", "[data-sheet] [name]", ({ form, name }) => {
+  on("input", "[data-editor] [name]", ({ form, name }) => {
     // An answer to older text would overwrite the newer.
     if (requests.has(form)) requests.get(form).stale = true;
     form.elements[`${name}.reset`]?.remove();
@@ -144,11 +144,11 @@
   });
   on("click", "[data-do]", (button) => send(button.form, button.dataset.do, button));
 
-  on("submit", "[data-sheet]", (form, event) => {
+  on("submit", "[data-editor]", (form, event) => {
     event.preventDefault();
     send(form, "save", form.querySelector("[type=submit]"));
   });
-  on("keydown", "[data-sheet] :is(select[name], textarea)", (control, event) => {
+  on("keydown", "[data-editor] :is(select[name], textarea)", (control, event) => {
     const saves = control.matches("select") || event.ctrlKey || event.metaKey;
     if (event.key !== "Enter" || !saves || !isDirty(control.form)) return;
     event.preventDefault();
@@ -176,7 +176,7 @@
     for (const view of document.querySelectorAll("[data-revision]")) {
       if (revision <= Number(view.dataset.revision) || requests.has(view)) continue;
       view.dataset.revision = revision;
-      if (view.matches("[data-sheet]")) send(view, "refresh");
+      if (view.matches("[data-editor]")) send(view, "refresh");
       else htmx.trigger(view, "card:send");
     }
     for (const view of document.querySelectorAll("[data-while-shown]")) {

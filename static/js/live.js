@@ -1,5 +1,5 @@
 // Keeps [data-live-run] elements and the #feed of runs in flight equal to the server's state.
-// The changes are described in verifier/live/mirror.py.
+// The changes are described in verifier/web/live/mirror.py.
 
 import { morph, morphChildren, parse } from "./morph.js";
 import { connect } from "./socket.js";

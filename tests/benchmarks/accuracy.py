@@ -6,10 +6,10 @@ from statistics import fmean, stdev
 from tests.benchmarks.simulation import play, summarize
 from tests.benchmarks.tables import print_table
 from tests.benchmarks.verifiers import ORDINARY, VERIFIERS, Task
-from verifier.tournament.adaptive import AdaptiveSchedule
-from verifier.tournament.full import FullSchedule
-from verifier.tournament.schedule import Rules
-from verifier.tournament.schedules import SCHEDULES
+from verifier.core.tournament.adaptive import AdaptiveSchedule
+from verifier.core.tournament.full import FullSchedule
+from verifier.core.tournament.schedule import Rules
+from verifier.core.tournament.schedules import SCHEDULES
 
 SIZES = (3, 5)
 

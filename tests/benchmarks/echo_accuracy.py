@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from verifier.evaluation.statistics import wilson_interval
+from verifier.core.intervals import wilson_interval
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
 

@@ -45,11 +45,11 @@ class Writer:
 def made_up_runs(count):
     """Seven in ten are tournaments of three answers, and the rest passed through."""
     from tests.benchmarks.verifiers import ORDINARY, Task
-    from tests.history.records import passed_through
-    from tests.insights.games import played
-    from verifier.config.settings import Settings
-    from verifier.wire.conversation import Conversation
-    from verifier.wire.reply import Usage
+    from tests.storage.history.records import passed_through
+    from tests.web.insights.games import played
+    from verifier.core.settings.groups import Settings
+    from verifier.core.wire.conversation import Conversation
+    from verifier.core.wire.reply import Usage
 
     writer, settings, passed = Writer(), Settings().by_key(), passed_through()
     games = [played(Task(ORDINARY, 3, seed), ["a", "b", "c"]) for seed in range(300)]
@@ -82,7 +82,7 @@ def made_up_runs(count):
 def fill(count):
     from django.db import connection
 
-    from tests.history.records import store
+    from tests.storage.history.records import store
     from verifier.management.base import migrate
 
     migrate()
@@ -103,7 +103,7 @@ def recording_cost():
     """The interpreter's time for each run that the recorder stores, SQLite's own included."""
     from django.db import transaction
 
-    from tests.history.records import store
+    from tests.storage.history.records import store
 
     runs = [replace(run, id=f"extra{i}") for i, run in enumerate(made_up_runs(1000))]
     for label, has_content in (("a pass-through", False), ("a tournament", True)):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.support.provider import Answer, ScriptedProvider
 from tests.support.server import Lav
-from verifier.verdicts.markup import disarm
+from verifier.core.verdicts.markup import disarm
 
 
 def recorded_verifier(rows, judge):

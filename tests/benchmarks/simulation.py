@@ -5,7 +5,7 @@ from collections import Counter
 from statistics import fmean
 from typing import NamedTuple
 
-from verifier.tournament.schedule import Match
+from verifier.core.tournament.schedule import Match
 
 
 class Played(NamedTuple):

@@ -10,7 +10,7 @@ from tests.benchmarks import accuracy
 from tests.benchmarks.prefix_cache import PrefixCache
 from tests.benchmarks.simulation import summarize
 from tests.benchmarks.verifiers import ORDINARY, VERIFIERS, Task
-from verifier.tournament.schedule import Rules
+from verifier.core.tournament.schedule import Rules
 
 
 @pytest.mark.parametrize("verifier", VERIFIERS, ids=lambda verifier: verifier.name)

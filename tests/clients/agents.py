@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from verifier.clients.snippets import snippets
+from verifier.web.playground.clients.snippets import snippets
 
 #: Folders that hold the agents and their Node, separated as in PATH.
 OPT_IN = "LAV_TEST_AGENTS"

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.needs import missing
 from tests.support.provider import BEST_ANSWER
-from verifier.clients.snippets import snippets
+from verifier.web.playground.clients.snippets import snippets
 
 DOCS = Path(__file__).parents[2] / "docs" / "clients.md"
 ODD_MODEL = """it's "$(echo odd)" \\ 模型"""

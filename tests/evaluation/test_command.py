@@ -95,7 +95,7 @@ def test_the_embedded_model_takes_one_row_at_a_time(tmp_path, file):
 
 
 SPANS = """
-from verifier.history.models import Run
-for run in Run.objects.order_by("created"):
+from verifier.storage.history.models import StoredRun
+for run in StoredRun.objects.order_by("created"):
     print([run.created.timestamp(), run.created.timestamp() + run.duration])
 """

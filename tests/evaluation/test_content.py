@@ -11,8 +11,8 @@ from verifier.evaluation.deletion import delete_evaluation
 from verifier.evaluation.models import Evaluation
 from verifier.evaluation.runner import Runner
 from verifier.evaluation.store import CannotStart
-from verifier.history.deletion import apply_retention, delete_runs
-from verifier.history.models import Run
+from verifier.storage.history.deletion import apply_retention, delete_runs
+from verifier.storage.history.models import StoredRun
 
 ROWS = [
     row("Walrus?", ("walrus", 18, True), ("a walrus", 5, False)) | {"id": "walrus-1"},
@@ -77,16 +77,16 @@ async def test_deleting_an_evaluation_removes_its_content_and_runs(runtime):
     report = await evaluate(runtime, ROWS)
     assert await stored_words() == WORDS
     await database_sync_to_async(delete_evaluation)(report["id"])
-    assert (await stored_words(), await Run.objects.acount()) == (set(), 0)
+    assert (await stored_words(), await StoredRun.objects.acount()) == (set(), 0)
 
 
 async def test_deleting_a_run_from_history_removes_the_copy_of_its_row(runtime):
     report = await evaluate(runtime, ROWS)
     delete = database_sync_to_async(delete_runs)
-    await delete(Run.objects.filter(id__in=report["results"][1]["runs"]))
+    await delete(StoredRun.objects.filter(id__in=report["results"][1]["runs"]))
     assert await stored_words() == {"walrus", "otter"}
     assert await evaluate(runtime, ROWS) == report
-    await delete(Run.objects.all())
+    await delete(StoredRun.objects.all())
     assert (await stored_words(), await Evaluation.objects.acount()) == (set(), 0)
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from verifier.core.wire.conversation import Conversation
 from verifier.evaluation.examples import choose_rows, read_examples
-from verifier.wire.conversation import Conversation
 
 GOOD = {"prompt": "Q", "candidates": ["a", "b"], "correct": [True, False]}
 

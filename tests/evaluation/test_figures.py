@@ -4,8 +4,8 @@ import pytest
 
 from tests.evaluation.sets import WORKED, evaluate, pairs, row, save
 from tests.support.provider import Answer, Refusal, judge_by_quality
-from verifier.errors import InvalidRequest
-from verifier.evaluation.statistics import paired_interval
+from verifier.core.errors import InvalidRequest
+from verifier.core.intervals import paired_interval
 
 PREFERS_A = "<score_A>18</score_A><score_B>3</score_B>"
 FULL = {"schedule": ["full"]}

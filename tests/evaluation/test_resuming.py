@@ -7,10 +7,10 @@ from channels.db import database_sync_to_async
 from tests.evaluation.sets import WORKED, begin, evaluate, output_of, pairs, save
 from tests.support.provider import Answer, Hang, Refusal, judge_by_quality
 from tests.support.waiting import until
+from verifier.core.routes.route import Route
 from verifier.evaluation import store
 from verifier.evaluation.runner import OUTAGE_ROWS, Runner
-from verifier.history.tallies import counters, tokens_today
-from verifier.routes.route import Route
+from verifier.storage.history.tallies import counters, tokens_today
 
 FULL = {"schedule": ["full"]}
 
@@ -34,7 +34,7 @@ async def test_a_row_stopped_halfway_keeps_its_candidates_and_verdicts(runtime, 
     provider.verifier = [judge_by_quality] * 3 + [Hang()] * 3
     rows = [{"prompt": "Q", "answer": 1}]
     runner = await begin(runtime, rows, settings=FULL)
-    await stop_when(runner, lambda: runner.ledger.usage.total == 6 * 120)
+    await stop_when(runner, lambda: runner.cache.usage.total == 6 * 120)
     assert (await output_of(runtime, runner))["state"] == "stopped"
 
     provider.reset()
@@ -42,7 +42,7 @@ async def test_a_row_stopped_halfway_keeps_its_candidates_and_verdicts(runtime, 
     await resumed.run()
     report = await output_of(runtime, resumed)
     assert (report["state"], report["selected"], provider.candidate_calls) == ("done", 1, [])
-    assert len(provider.verdict_calls) == report["verifier_calls"] - 3 == resumed.ledger.calls
+    assert len(provider.verdict_calls) == report["verifier_calls"] - 3 == resumed.cache.calls
 
 
 async def test_repeats_of_a_verdict_stay_separate_samples(runtime, provider):
@@ -141,7 +141,7 @@ async def test_rows_in_flight_are_bounded(runtime, provider, limit, rows):
     await database_sync_to_async(runtime.config.save_route)(route, new=True)
     provider.verifier = Hang()
     begun = set()
-    runtime.listeners.append(lambda record, event: begun.add(record.id))
+    runtime.engine.listeners.append(lambda record, event: begun.add(record.id))
     runner = await begin(runtime, pairs(20), verifiers=["m@r"])
     await stop_when(runner, lambda: len(provider.calls) >= rows)
     assert len(begun) == rows

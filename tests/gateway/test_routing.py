@@ -9,7 +9,8 @@ AS_CLIENT = {"Authorization": f"Bearer {CLIENT_KEY}"}
 
 def add_route(lav, **fields):
     lav.python(
-        f"from verifier.routes.route import Route; config.save_route(Route(**{fields}), new=True)"
+        f"from verifier.core.routes.route import Route\n"
+        f"config.save_route(Route(**{fields}), new=True)"
     )
     lav.set()
 

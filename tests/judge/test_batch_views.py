@@ -1,6 +1,6 @@
 from judge import batch_views
 from judge.judgment import BATCH_KIND
-from verifier.runs.run import new_record
+from verifier.core.runs.run import new_record
 
 
 async def test_a_file_that_ends_while_its_rows_are_read_is_asked_for_again(
@@ -14,6 +14,6 @@ async def test_a_file_that_ends_while_its_rows_are_read_is_asked_for_again(
         return rows
 
     monkeypatch.setattr(batch_views, "_rows", read_as_it_ends)
-    with runtime.open_run(record):
+    with runtime.engine.open_run(record):
         response = await async_client.get(f"/judge/files/{record.id}/")
     assert "every 2s" in response.text

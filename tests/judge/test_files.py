@@ -3,7 +3,7 @@ import json
 import pytest
 
 from judge.files import read_cases
-from verifier.tables.rows import TableError
+from verifier.storage.files.rows import TableError
 
 CASE = {"user": "我还好, really", "candidates": ["One", "Two"], "tau": 0.5}
 

@@ -7,7 +7,7 @@ import pytest
 from judge.reading import UnreadableAssessment, read_assessment, read_rewrite
 from judge.rewards import Scores
 from tests.judge.scripted import NOTES, verdict
-from verifier.wire.reply import Reply, Token
+from verifier.core.wire.reply import Reply, Token
 
 GOOD = verdict(4, 3.5, 3, 0, 1)
 TEXT = json.dumps(GOOD)

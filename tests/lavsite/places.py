@@ -4,7 +4,7 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
-from verifier.live.routing import websocket_urlpatterns
+from verifier.web.live.routing import websocket_urlpatterns
 
 GATEWAY = [
     "/v1/chat/completions",

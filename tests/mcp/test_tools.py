@@ -7,7 +7,7 @@ import pytest
 from tests.mcp.calling import call, connect, data, error
 from tests.support.provider import Hang, Refusal
 from tests.support.waiting import until
-from verifier.config.settings import Settings
+from verifier.core.settings.groups import Settings
 
 CHOICE = {"prompt": "Capital?", "candidates": ["quality=3", "quality=19", "quality=9"]}
 

@@ -1,9 +1,11 @@
 """Pins what a release stores: python -m tests.releases VERSION CHECKOUT_OF_THAT_RELEASE"""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from tests.cluster.services import program, running_postgres
@@ -42,9 +44,8 @@ def main(version, checkout):
     with ScriptedProvider() as provider, tempfile.TemporaryDirectory() as scratch:
         lav = pin(version, Path(checkout), "sqlite", provider, Path(scratch))
         copy = Path(scratch, "copy")
-        lav.python(
-            f"import django.db; django.db.connection.cursor().execute('VACUUM INTO %s', [{str(copy)!r}])"
-        )
+        with closing(sqlite3.connect(lav.home / "lav.sqlite3")) as database:
+            database.execute("VACUUM INTO ?", [str(copy)])
         stored.write(version, stored.DUMPS["sqlite"], copy.read_bytes())
         with running_postgres() as postgres:
             url = postgres.new_database()

@@ -59,10 +59,11 @@ def fill(lav, provider):
         step(lav, provider)
         provider.reset()
     evaluation, echo_file = _evaluation(lav, provider), _echo(lav, provider)
-    lav.python(
-        "from verifier.routes.route import Route\n"
-        f"for route in {ROUTES!r}: config.save_route(Route(**route), new=True)"
-    )
+    # Through the ORM, since a release's modules may be elsewhere than today's.
+    saved = "django.apps.apps.get_model('verifier.SavedRoute').objects"
+    rows = [route | {"is_default": route is ROUTES[0]} for route in ROUTES]
+    code = f"import django.apps\nfor row in {rows!r}: {saved}.create(**row)"
+    lav.command("shell", "-c", code).check_returncode()
     lav.set(**SETTINGS)
     overrides = {"enabled": True, "numCandidates": 2, "criteria": "Be brief. 简洁"}
     lav.http.put("/api/sessions/trip", json=overrides).raise_for_status()
@@ -175,12 +176,7 @@ def _echo(lav, provider):
     file = lav.folder / "cases.jsonl"
     file.write_text(f"{json.dumps(case | {'id': 'first'})}\n{{oops\n{json.dumps(echo.CASE)}")
     lav.command("echo", file)
-    lav.stop()
-    lav.start()
-    return lav.python(
-        "from verifier.history.models import Run\n"
-        "print(Run.objects.filter(kind='echo').exclude(batch='')[0].batch)"
-    ).strip()
+    return next(run["batch"] for run in _runs(lav, kind="echo") if run["batch"])
 
 
 def _runs(lav, **filters):

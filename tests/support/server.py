@@ -96,7 +96,7 @@ class Lav:
 
     def python(self, code):
         """Runs code as another process on the same data would, with `config` as its store."""
-        setup = "from verifier.runtime import get_runtime; config = get_runtime().config\n"
+        setup = "from verifier.services.runtime import get_runtime; config = get_runtime().config\n"
         done = self.command("shell", "-v0", "-c", setup + code)
         assert done.returncode == 0, done.stderr
         return done.stdout

@@ -7,9 +7,9 @@ from pathlib import Path
 import platformdirs
 
 from tests.support.needs import missing
-from verifier.embedded.model import EmbeddedModel
-from verifier.embedded.source import locate
-from verifier.errors import ModelNotReady
+from verifier.core.embedded.model import EmbeddedModel
+from verifier.core.embedded.source import locate
+from verifier.core.errors import ModelNotReady
 
 SOURCE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

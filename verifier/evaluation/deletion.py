@@ -7,20 +7,20 @@ from django.dispatch import receiver
 
 from verifier.evaluation.models import Evaluation, PaidAnswer
 from verifier.evaluation.store import results_of, rows_of, state_of
-from verifier.history.deletion import delete_runs, retention_applied, rows_deleted
-from verifier.history.models import Run, UnfinishedDeletion
+from verifier.storage.history.deletion import delete_runs, retention_applied, rows_deleted
+from verifier.storage.history.models import StoredRun, UnfinishedDeletion
 
 
 def delete_evaluation(evaluation_id: str) -> None:
     _delete(evaluation_id)
-    delete_runs(Run.objects.filter(batch=evaluation_id))
+    delete_runs(StoredRun.objects.filter(batch=evaluation_id))
 
 
 @receiver(rows_deleted)
 def forget_rows(batches: Mapping[str, Sequence[str]], **_: object) -> None:
     """A row keeps its figures when its run is deleted. With the last run, the evaluation goes."""
     for evaluation in Evaluation.objects.filter(id__in=batches):
-        if not Run.objects.filter(batch=evaluation.id).exists():
+        if not StoredRun.objects.filter(batch=evaluation.id).exists():
             _delete(evaluation.id)
             continue
         deleted = set(batches[evaluation.id])

@@ -8,16 +8,16 @@ from django.utils.translation import gettext as _
 from msgspec import Struct
 from msgspec.structs import replace
 
-from verifier.config.settings import MAX_CANDIDATES
-from verifier.errors import InvalidRequest
+from verifier.core.errors import InvalidRequest
+from verifier.core.settings.groups import MAX_CANDIDATES
+from verifier.core.wire.chat.conversation import read_conversation
+from verifier.core.wire.conversation import Conversation
+from verifier.core.wire.reply import Reply
 from verifier.evaluation.answers import Match
+from verifier.evaluation.correct_column import read_labels
 from verifier.evaluation.expected import ANSWER, check_answers, has_decimal_comma, read_answers
-from verifier.evaluation.labels import read_labels
-from verifier.tables.reading import Table, read_table
-from verifier.tables.rows import Row, RowError, list_in
-from verifier.wire.chat.conversation import read_conversation
-from verifier.wire.conversation import Conversation
-from verifier.wire.reply import Reply
+from verifier.storage.files.reading import Table, read_table
+from verifier.storage.files.rows import Row, RowError, list_in
 
 PROMPT = ("prompt", "messages", "question")
 CANDIDATES = ("candidates", "candidate")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from verifier.evaluation.answers import Match, as_number
-from verifier.tables.rows import Row, RowError, list_in
+from verifier.storage.files.rows import Row, RowError, list_in
 
 ANSWER = ("answer", "answers", "expected")
 

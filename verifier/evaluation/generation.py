@@ -5,15 +5,15 @@ import time
 
 from msgspec import Struct
 
+from verifier.core.routes.route import Target
+from verifier.core.runs.events import CandidateAdded
+from verifier.core.runs.run import Run
+from verifier.core.wire.reply import Reply
+from verifier.evaluation.call_cache import CallCache
 from verifier.evaluation.examples import Example, digest
-from verifier.evaluation.ledger import Ledger
 from verifier.evaluation.plan import Plan
-from verifier.pipeline.jobs import make_job
-from verifier.routes.route import Target
-from verifier.runs.events import CandidateAdded
-from verifier.runs.run import Run
-from verifier.runtime import Runtime
-from verifier.wire.reply import Reply
+from verifier.services.jobs import make_job
+from verifier.services.runtime import Runtime
 
 
 class Sample(Struct, frozen=True):
@@ -24,21 +24,21 @@ class Sample(Struct, frozen=True):
 
 
 async def generate(
-    runtime: Runtime, ledger: Ledger, plan: Plan, row: int, example: Example
+    runtime: Runtime, cache: CallCache, plan: Plan, row: int, example: Example
 ) -> list[Sample]:
     """Raises the first failure, but only once the other candidates are safely kept."""
 
     async def sample(number: int, target: Target) -> Sample:
         key = digest(runtime.llm.model_identity(target), example.key, number)
-        if kept := await ledger.recall(key, Sample):
+        if kept := await cache.recall(key, Sample):
             return kept
         began = time.monotonic()
-        ledger.calls += 1
+        cache.calls += 1
         reply = await _ask(runtime, plan, example, target)
-        ledger.usage += reply.usage
+        cache.usage += reply.usage
         seconds = round(time.monotonic() - began, 3)
-        if ledger.stores_content:
-            ledger.keep(row, key, Sample(reply, target.name, seconds))
+        if cache.stores_content:
+            cache.keep(row, key, Sample(reply, target.name, seconds))
         return Sample(reply, target.name, seconds, paid_now=True)
 
     routes = runtime.config.current.routes

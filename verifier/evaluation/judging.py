@@ -4,30 +4,30 @@ import random
 
 from msgspec.structs import replace
 
-from verifier.errors import LavError
+from verifier.core.errors import LavError
+from verifier.core.pipeline.selection import select
+from verifier.core.pipeline.sources import Given
+from verifier.core.wire.reply import Usage
 from verifier.evaluation.answers import is_right, vote
+from verifier.evaluation.call_cache import CallCache
 from verifier.evaluation.examples import Example, digest
 from verifier.evaluation.generation import Sample, generate
-from verifier.evaluation.ledger import Ledger
 from verifier.evaluation.metering import Meter
 from verifier.evaluation.plan import Plan
 from verifier.evaluation.results import RowResult, longest_score, majority_score
-from verifier.pipeline.jobs import make_job
-from verifier.pipeline.selection import select
-from verifier.pipeline.sources import Given
-from verifier.runtime import Runtime
-from verifier.wire.reply import Usage
+from verifier.services.jobs import make_job
+from verifier.services.runtime import Runtime
 
 
 async def evaluate_row(
-    runtime: Runtime, ledger: Ledger, plan: Plan, batch: str, row: int, example: Example
+    runtime: Runtime, cache: CallCache, plan: Plan, batch: str, row: int, example: Example
 ) -> RowResult:
     samples = [Sample(reply) for reply in example.candidates]
     if not samples:
         try:
-            samples = await generate(runtime, ledger, plan, row, example)
+            samples = await generate(runtime, cache, plan, row, example)
         except LavError as error:
-            return RowResult(error=ledger.storable(str(error)))
+            return RowResult(error=cache.storable(str(error)))
     replies = [sample.reply for sample in samples]
     correct = example.correct or [is_right(r.text, example.answers, plan.match) for r in replies]
     contents = [digest(r.fingerprint(), right) for r, right in zip(replies, correct, strict=True)]
@@ -39,15 +39,14 @@ async def evaluate_row(
             runtime,
             example.conversation,
             origin="eval",
-            candidates=replies,
+            candidates=[_source(samples[place], first_run=number == 0) for place in order],
             overrides=variant.overrides | {"seed": plan.seed},
             batch=batch,
         )
-        job.sources = [_source(samples[place], first_run=number == 0) for place in order]
-        job.cache = meter = Meter(ledger, row)
+        job.cache = meter = Meter(cache, row)
         job.listeners.append(meter.on_event)
-        trials.append(meter.trial(await select(runtime, job)))
-        await ledger.settle()
+        trials.append(meter.trial(await select(runtime.engine, job)))
+        await cache.settle()
 
     votes = [vote(r.text, example.answers, plan.match) for r in replies if example.answers]
     return RowResult(

@@ -1,37 +1,65 @@
-"""The `correct` column: one flag for each candidate."""
-
-import re
-import unicodedata
+"""Says what an evaluation's figures mean, on the page and in the terminal."""
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
-from verifier.evaluation.answers import as_number
-from verifier.tables.rows import RowError
-
-# Spreadsheets save their own language's words for true and false.
-_TRUE = {"true", "t", "yes", "y", "correct", "right", "wahr", "vrai", "verdadero", "是", "对"}
-_FALSE = {"false", "f", "no", "n", "incorrect", "wrong", "falsch", "faux", "falso", "否", "错"}
+from verifier.core.intervals import Interval
+from verifier.evaluation.report import EvaluationReport, VariantReport
 
 
-def read_labels(items: list[object], candidates: int) -> tuple[bool, ...]:
-    if len(items) == 1 and isinstance(items[0], str):
-        items = list(re.split(r"\s*[,;|，]\s*|\s+", items[0].strip()))
-    if len(items) != candidates:
-        # A lone number could count from 0 or from 1, so it is not taken as a position.
-        raise RowError(
-            _(
-                "“correct” needs true or false for each of the %(candidates)s candidates, "
-                "such as [true, false]; it has %(flags)s."
-            )
-            % {"candidates": candidates, "flags": len(items)}
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+z.1f}".replace("-", "−")
+
+
+def share_range(interval: Interval) -> str:
+    return f"{100 * interval[0]:.1f}–{percent(interval[1])}"
+
+
+def points_range(interval: Interval) -> str:
+    return _("%(low)s to %(high)s") % {"low": points(interval[0]), "high": points(interval[1])}
+
+
+def conclusion(report: EvaluationReport) -> tuple[str, str]:
+    """A tone (good, bad or blank) and a sentence about the best variant."""
+    best = report.variants[report.best]
+    low, high = best.gain_interval
+    values = {"gain": points(best.gain), "range": points_range(best.gain_interval)}
+    if report.oracle == report.pass_at_1:
+        return "", _("No row has both a right and a wrong candidate, so no verifier could help.")
+    if not best.verdicts:
+        return "bad", _("No verdict was read, so these picks are no better than chance.")
+    if low > 0:
+        text = _("Selection beats a single answer: %(gain)s points (95%% interval %(range)s).")
+        return "good", text % values
+    if high < 0:
+        text = _("Selection is worse than one answer: %(gain)s points (95%% interval %(range)s).")
+        return "bad", text % values
+    text = _(
+        "These rows cannot tell if selection helps: %(gain)s points (95%% interval %(range)s)."
+    )
+    return "", text % values
+
+
+def troubles(variant: VariantReport) -> str:
+    """Blank where every verdict was read in time."""
+    said = []
+    if variant.failed_verdicts:
+        said.append(
+            _("%(failed)s of %(all)s verdicts failed.")
+            % {"failed": variant.failed_verdicts, "all": variant.failed_verdicts + variant.verdicts}
         )
-    return tuple(map(_flag, items))
-
-
-def _flag(item: object) -> bool:
-    word = unicodedata.normalize("NFKC", str(item)).strip().casefold()
-    if word in _TRUE or as_number(word) == 1:
-        return True
-    if word in _FALSE or as_number(word) == 0:
-        return False
-    raise RowError(_("“correct” holds “%s”, which is neither true nor false.") % str(item)[:40])
+    if variant.fallbacks:
+        text = ngettext(
+            "%s row had no verdict, and is scored on a random pick.",
+            "%s rows had no verdict, and are scored on a random pick.",
+            variant.fallbacks,
+        )
+        said.append(text % variant.fallbacks)
+    if variant.deadlines:
+        text = ngettext("%s row hit the deadline.", "%s rows hit the deadline.", variant.deadlines)
+        said.append(text % variant.deadlines)
+    return " ".join([*said, variant.first_error]).strip()

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from verifier.evaluation.ledger import Ledger
+from verifier.core.runs import events
+from verifier.core.runs.record import RunRecord, VerdictRecord
+from verifier.core.verdicts.asking import CachedVerdict
+from verifier.core.verdicts.reading import UnreadableVerdict
+from verifier.core.wire.reply import Reply, Usage
+from verifier.evaluation.call_cache import CallCache
 from verifier.evaluation.results import Trial, count_flips
-from verifier.runs import events
-from verifier.runs.record import RunRecord, VerdictRecord
-from verifier.verdicts.asking import CachedVerdict
-from verifier.verdicts.reading import UnreadableVerdict
-from verifier.wire.reply import Reply, Usage
 
 
 class Bill(Struct, frozen=True):
@@ -46,8 +46,8 @@ class _Request:
 class Meter:
     """The job's cache and one of its listeners. Each verdict is a task, which links the two."""
 
-    def __init__(self, ledger: Ledger, row: int) -> None:
-        self._ledger = ledger
+    def __init__(self, cache: CallCache, row: int) -> None:
+        self._cache = cache
         self._row = row
         self._requests: dict[object, _Request] = {}
         self._bills: dict[int, Bill] = {}
@@ -56,7 +56,7 @@ class Meter:
 
     async def get(self, key: str) -> CachedVerdict | None:
         request = self._requests[asyncio.current_task()] = _Request(key, self._clock)
-        receipt = await self._ledger.recall(key, Receipt)
+        receipt = await self._cache.recall(key, Receipt)
         if receipt is None:
             return None
         request.recalled = receipt.bill
@@ -65,7 +65,7 @@ class Meter:
         return receipt.verdict
 
     async def put(self, key: str, verdict: CachedVerdict) -> None:
-        if not self._ledger.stores_content:
+        if not self._cache.stores_content:
             verdict = CachedVerdict(verdict.rewards, Reply(usage=verdict.reply.usage))
         self._requests[asyncio.current_task()].verdict = verdict
 
@@ -74,10 +74,10 @@ class Meter:
         match event:
             case events.VerifierCalled() if request:
                 request.answered = False
-                self._ledger.calls += 1
+                self._cache.calls += 1
             case events.VerifierAnswered(reply=reply) if request:
                 request.answered = True
-                self._ledger.usage += reply.usage
+                self._cache.usage += reply.usage
             case events.VerdictScored(index=index) | events.VerdictFailed(index=index) if request:
                 self._close(request, record.verdicts[index])
 
@@ -95,7 +95,7 @@ class Meter:
             outcome=record.outcome,
             winner=record.winner,
             hit_deadline=record.stop == "deadline",
-            error=self._ledger.storable(errors[0] if errors else record.error),
+            error=self._cache.storable(errors[0] if errors else record.error),
             verdicts=sum(verdict.state == "scored" for verdict in record.verdicts),
             failed_verdicts=len(errors),
             unanswered=self._unanswered,
@@ -111,6 +111,6 @@ class Meter:
         bill = self._bills[verdict.index] = request.recalled or spent
         self._clock = max(self._clock, request.clock + bill.seconds)
         if request.answered:
-            self._ledger.keep(self._row, request.key, Receipt(request.verdict, verdict.error, bill))
+            self._cache.keep(self._row, request.key, Receipt(request.verdict, verdict.error, bill))
         elif not request.recalled:
             self._unanswered += 1

@@ -2,7 +2,7 @@ import secrets
 
 from django.db import models
 
-from verifier.columns import DocumentField, LabelField
+from verifier.storage.columns import DocumentField, LabelField
 
 
 def _new_id() -> str:

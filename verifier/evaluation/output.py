@@ -5,14 +5,14 @@ from typing import Any
 
 import msgspec
 
-from verifier.evaluation import wording
+from verifier.core.figures import money
+from verifier.core.runs.cost import Prices
+from verifier.evaluation import labels
 from verifier.evaluation.models import Evaluation
-from verifier.evaluation.report import Report, build_report
+from verifier.evaluation.report import EvaluationReport, build_report
 from verifier.evaluation.results import RowResult
 from verifier.evaluation.store import plan_of, results_of, rows_of, state_of
-from verifier.history.spreadsheet import BOM, csv_line
-from verifier.runs.cost import Prices
-from verifier.templatetags.figures import money
+from verifier.storage.files.spreadsheet import BOM, csv_line
 
 CSV_COLUMNS = (
     *("line", "id", "prompt", "variant", "candidates", "right_candidates"),
@@ -72,7 +72,7 @@ def as_csv(evaluation: Evaluation) -> str:
 
 
 def as_text(output: Mapping[str, Any]) -> Iterator[str]:
-    report = msgspec.convert(output, Report)
+    report = msgspec.convert(output, EvaluationReport)
     left_out = {"not yet scored": output["total_rows"] - report.rows}
     left_out["bad in the file"] = len(output["bad_rows"])
     yield ", ".join([f"{report.rows} rows", *(f"{n} {why}" for why, n in left_out.items() if n)])
@@ -81,14 +81,14 @@ def as_text(output: Mapping[str, Any]) -> Iterator[str]:
     table = [
         ["", "right", "95% interval", "gain", "95% interval", "calls", "tokens", "cost", "time"]
     ]
-    table += [[k, wording.percent(share)] for k, share in baselines.items() if share is not None]
+    table += [[k, labels.percent(share)] for k, share in baselines.items() if share is not None]
     table += [
         [
             f"selected by {variant.label}",
-            wording.percent(variant.selected),
-            wording.share_range(variant.selected_interval),
-            wording.points(variant.gain),
-            wording.points_range(variant.gain_interval),
+            labels.percent(variant.selected),
+            labels.share_range(variant.selected_interval),
+            labels.points(variant.gain),
+            labels.points_range(variant.gain_interval),
             f"{variant.calls:,}",
             f"{variant.tokens:,}",
             money(variant.cost),
@@ -96,16 +96,16 @@ def as_text(output: Mapping[str, Any]) -> Iterator[str]:
         ]
         for variant in report.variants
     ]
-    yield from _aligned([*table, ["oracle", wording.percent(report.oracle)]])
+    yield from _aligned([*table, ["oracle", labels.percent(report.oracle)]])
     yield ""
     if len(report.variants) > 1:
         yield f"Best: {report.variants[report.best].label}"
         if close := [variant.label for variant in report.variants if variant.is_as_good_as_best]:
             yield f"Too close to it to call: {'; '.join(close)}"
-    yield wording.conclusion(report)[1]
+    yield labels.conclusion(report)[1]
     for variant in report.variants:
         flips = f"{variant.order_flips} of {variant.pairs_in_both_orders} pairs"
-        troubles = wording.troubles(variant) or "No failed verdicts or fallbacks."
+        troubles = labels.troubles(variant) or "No failed verdicts or fallbacks."
         yield f"{variant.label}: {flips} changed winner with the order. {troubles}"
 
 

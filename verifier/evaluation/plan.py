@@ -9,15 +9,15 @@ from django.utils.translation import gettext as _
 from msgspec import Struct
 from msgspec.structs import replace
 
-from verifier.config.snapshot import Config
-from verifier.config.store import clean_settings
-from verifier.errors import InvalidRequest
+from verifier.core.errors import InvalidRequest
+from verifier.core.pipeline.jobs import verifier_for
+from verifier.core.routes.route import LOCAL, Target
+from verifier.core.verdicts.criteria import PRESETS
 from verifier.evaluation.answers import Match
 from verifier.evaluation.examples import digest
-from verifier.pipeline.jobs import verifier_for
-from verifier.routes.route import LOCAL, Target
-from verifier.runtime import Runtime
-from verifier.verdicts.criteria import PRESETS
+from verifier.services.runtime import Runtime
+from verifier.storage.config.snapshot import Config
+from verifier.storage.config.store import clean_settings
 
 MAX_VARIANTS = 12
 #: The settings that may differ between variants, beside the verifier.

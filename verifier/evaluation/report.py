@@ -5,11 +5,11 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from verifier.core.intervals import Interval, paired_interval, wilson_interval
+from verifier.core.runs.cost import Prices, usage_cost
+from verifier.core.wire.reply import Usage
 from verifier.evaluation.plan import Plan, Variant
 from verifier.evaluation.results import RowResult
-from verifier.evaluation.statistics import Interval, paired_interval, wilson_interval
-from verifier.runs.cost import Prices, usage_cost
-from verifier.wire.reply import Usage
 
 
 class VariantReport(Struct, frozen=True, kw_only=True):
@@ -43,7 +43,7 @@ class VariantReport(Struct, frozen=True, kw_only=True):
         return self.against_best_interval is not None and self.against_best_interval[1] >= 0
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class EvaluationReport(Struct, frozen=True, kw_only=True):
     rows: int
     pass_at_1: float
     oracle: float
@@ -53,7 +53,9 @@ class Report(Struct, frozen=True, kw_only=True):
     variants: list[VariantReport]
 
 
-def build_report(plan: Plan, results: Sequence[RowResult], prices: Prices) -> Report | None:
+def build_report(
+    plan: Plan, results: Sequence[RowResult], prices: Prices
+) -> EvaluationReport | None:
     """None until a row has been scored."""
     rows = [result for result in results if not result.error]
     if not rows:
@@ -102,7 +104,7 @@ def build_report(plan: Plan, results: Sequence[RowResult], prices: Prices) -> Re
         )
 
     majorities = [row.majority for row in rows if row.majority is not None]
-    return Report(
+    return EvaluationReport(
         rows=len(rows),
         pass_at_1=fmean(chances),
         oracle=fmean(any(row.correct) for row in rows),

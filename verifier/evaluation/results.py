@@ -6,8 +6,8 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from verifier.runs.record import Outcome, VerdictRecord
-from verifier.wire.reply import Reply, Usage
+from verifier.core.runs.record import Outcome, VerdictRecord
+from verifier.core.wire.reply import Reply, Usage
 
 
 class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -10,19 +10,19 @@ from asgiref.sync import sync_to_async
 from channels.db import database_sync_to_async
 from django.utils.translation import gettext as _
 
-from verifier.errors import LavError
+from verifier.core.errors import LavError
 from verifier.evaluation import store
+from verifier.evaluation.call_cache import CallCache
 from verifier.evaluation.examples import Example, choose_rows, read_examples
 from verifier.evaluation.judging import evaluate_row
-from verifier.evaluation.ledger import Ledger
 from verifier.evaluation.models import Evaluation
 from verifier.evaluation.plan import Options, make_plan
 from verifier.evaluation.report import build_report
 from verifier.evaluation.results import RowResult
-from verifier.runtime import Runtime
+from verifier.services.runtime import Runtime
 
 ROWS_AT_ONCE = 4
-#: After this many rows in a row that a provider did not serve, the rest would fare no better.
+#: This many failed rows in a row mean an outage, and stop the evaluation.
 OUTAGE_ROWS = 5
 RENEW_SECONDS = 0.5
 
@@ -39,7 +39,7 @@ class Runner:
         self.evaluation = evaluation
         self.plan = store.plan_of(evaluation)
         self.results: dict[int, RowResult] = {}
-        self.ledger = Ledger(runtime, evaluation)
+        self.cache = CallCache(runtime, evaluation)
         self._runtime = runtime
         self._examples = examples
         self._targets = self.plan.targets(runtime)
@@ -105,7 +105,7 @@ class Runner:
         return self
 
     async def _release(self, state: str, error: str) -> None:
-        await self.ledger.settle()
+        await self.cache.settle()
         await self._runtime.recorder.flush()
         self.evaluation.state, self.evaluation.error = state, error
         results = list(self.results.values())
@@ -150,7 +150,7 @@ class Runner:
                 if runtime.budget_is_spent:
                     raise LavError(_("Today's token budget is spent."))
                 result = await evaluate_row(
-                    runtime, self.ledger, self.plan, evaluation.id, index, self._examples[index]
+                    runtime, self.cache, self.plan, evaluation.id, index, self._examples[index]
                 )
             is_new = index not in self.results
             self.results[index] = result

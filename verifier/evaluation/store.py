@@ -11,14 +11,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from verifier.errors import LavError
+from verifier.core.errors import LavError
+from verifier.core.runs.run import TITLE_LENGTH
 from verifier.evaluation.examples import COLUMNS, Example, digest
 from verifier.evaluation.models import Evaluation, EvaluationRow
 from verifier.evaluation.plan import Plan
 from verifier.evaluation.results import RowResult
-from verifier.history.owners import SILENCE, has_exited, this_process
-from verifier.runs.run import TITLE_LENGTH
-from verifier.tables.rows import Problem
+from verifier.storage.files.rows import Problem
+from verifier.storage.history.owners import SILENCE, has_exited, this_process
 
 
 class CannotStart(LavError):

@@ -8,15 +8,15 @@ from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import quote
 
-from verifier.asgi_types import Receive, Send
-from verifier.errors import InvalidRequest, LavError, RouteLoop
+from verifier.core.errors import InvalidRequest, LavError, RouteLoop
+from verifier.core.llm.upstream import VIA_HEADER
+from verifier.core.wire.protocol import Protocol
+from verifier.core.wire.protocols import CHAT, MESSAGES, PROTOCOLS, RESPONSES
+from verifier.gateway.asgi_types import Receive, Send
 from verifier.gateway.completions import complete
+from verifier.gateway.endpoints import list_models, relay_other
 from verifier.gateway.exchange import Exchange
-from verifier.gateway.others import list_models, relay_other
-from verifier.llm.upstream import VIA_HEADER
-from verifier.runtime import get_runtime
-from verifier.wire.protocol import Protocol
-from verifier.wire.protocols import CHAT, MESSAGES, PROTOCOLS, RESPONSES
+from verifier.services.runtime import get_runtime
 
 log = logging.getLogger(__name__)
 

@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
+from verifier.core.pipeline.jobs import Job
+from verifier.core.pipeline.selection import select_in
+from verifier.core.pipeline.sources import Sampled
+from verifier.core.runs.events import CandidateGrew, Event
+from verifier.core.runs.record import RunRecord
+from verifier.core.runs.run import Run
+from verifier.core.wire.codec import encode
+from verifier.core.wire.protocol import Replayer
 from verifier.gateway.exchange import EVENT_STREAM, Exchange
-from verifier.pipeline.jobs import Job
-from verifier.pipeline.selection import select_in
-from verifier.pipeline.sources import Sampled
-from verifier.runs.events import CandidateGrew, Event
-from verifier.runs.record import RunRecord
-from verifier.runs.run import Run
-from verifier.runtime import Runtime
-from verifier.wire.codec import encode
-from verifier.wire.protocol import Replayer
+from verifier.services.runtime import Runtime
 
 KEEP_ALIVE_SECONDS = 5
 _EMPTY_COMMENT = b": \n\n"  # daphne holds a response's headers until its first bytes
@@ -24,11 +24,11 @@ async def answer_with_best(
 ) -> None:
     replayer = exchange.replayer
     if replayer is None:
-        await select_in(run, runtime, job)
+        await select_in(run, runtime.engine, job)
     else:
         keeping = asyncio.create_task(_keep_alive(exchange, replayer, sources, _first_token(run)))
         try:
-            await select_in(run, runtime, job)
+            await select_in(run, runtime.engine, job)
         finally:
             keeping.cancel()
 
@@ -59,7 +59,7 @@ def _first_token(run: Run) -> asyncio.Event:
 async def _keep_alive(
     exchange: Exchange, replayer: Replayer, sources: Sequence[Sampled], first_token: asyncio.Event
 ) -> None:
-    """Holds the status until a candidate has started well, so that an error can still be itself.
+    """Delays the 200 until a candidate has started, so that an early error keeps its status.
 
     That is at its first token or, for a model that thinks in silence, a while after its 200.
     """

@@ -3,29 +3,36 @@
 import re
 from dataclasses import dataclass, replace
 
-from verifier.config.settings import Settings
-from verifier.errors import InvalidRequest, LavError, NotAStream, UpstreamError, UpstreamRefusal
+from verifier.core.errors import (
+    InvalidRequest,
+    LavError,
+    NotAStream,
+    UpstreamError,
+    UpstreamRefusal,
+)
+from verifier.core.llm.quirks import Quirks
+from verifier.core.llm.upstream import Call
+from verifier.core.pipeline.jobs import Job, candidate_targets, verifier_for
+from verifier.core.pipeline.sources import SharedRequest
+from verifier.core.reasons import Reason
+from verifier.core.routes.route import Target
+from verifier.core.runs.record import RunRecord
+from verifier.core.runs.run import Run, new_record
+from verifier.core.settings.groups import Settings
+from verifier.core.wire.codec import decode_request, encode
+from verifier.core.wire.protocol import Json, Protocol
+from verifier.core.wire.refusals import error_message
 from verifier.gateway.best_of import answer_with_best
 from verifier.gateway.exchange import Exchange
 from verifier.gateway.parameters import storable_parameters
 from verifier.gateway.relay import pass_through
-from verifier.llm.quirks import Quirks
-from verifier.llm.upstream import Call
-from verifier.pipeline.jobs import Job, candidate_targets, verifier_for
-from verifier.pipeline.sources import SharedRequest
-from verifier.routes.route import Target
-from verifier.runs.reasons import Reason
-from verifier.runs.record import RunRecord
-from verifier.runs.run import Run, new_record
-from verifier.runtime import Runtime
-from verifier.sessions.housekeeping import is_housekeeping
-from verifier.sessions.identify import Caller, identify
-from verifier.wire.codec import decode_request, encode
-from verifier.wire.protocol import Json, Protocol
-from verifier.wire.refusals import error_message
+from verifier.services.runtime import Runtime
+from verifier.storage.sessions.housekeeping import is_housekeeping
+from verifier.storage.sessions.identify import Caller, identify
 
 CANDIDATES_HEADER = "x-lav-candidates"
-#: A model that ignores `stream` bills for candidates that nobody reads. Once may be an accident.
+#: After this many runs in a row in which a model ignored `stream`, its requests pass through.
+#: Its candidates cannot be used, but they are billed.
 UNSTREAMED_RUNS = 2
 
 
@@ -71,10 +78,10 @@ class _Completion:
             except LavError as unavailable:
                 reason, error = Reason.VERIFIER_UNAVAILABLE, f"No verifier. {unavailable}"
             else:
-                if self.runtime.breaker.admit(verifier, self.settings):
+                if self.runtime.engine.breaker.admit(verifier, self.settings):
                     return await self._hold_tournament(verifier)
                 reason = Reason.VERIFIER_PAUSED
-        with self.runtime.open_run(self._record(reason=reason, has_content=False)) as run:
+        with self.runtime.engine.open_run(self._record(reason=reason, has_content=False)) as run:
             await self._pass_through(run, error)
 
     def _reason_to_pass(self) -> Reason | None:
@@ -112,7 +119,7 @@ class _Completion:
             targets
         )
         job = Job(record, settings, verifier, sources)
-        with self.runtime.open_run(record) as run:
+        with self.runtime.engine.open_run(record) as run:
             try:
                 await answer_with_best(self.runtime, self.exchange, job, sources, run)
             except UpstreamError as error:

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.conf import settings
 
-from verifier.asgi_types import Receive, Send
-from verifier.errors import LavError, TooLarge, UpstreamRefusal
-from verifier.llm.upstream import CREDENTIAL_HEADERS
-from verifier.routes.route import Account
-from verifier.wire.codec import encode
-from verifier.wire.protocol import Protocol, Replayer
+from verifier.core.errors import LavError, TooLarge, UpstreamRefusal
+from verifier.core.llm.upstream import CREDENTIAL_HEADERS
+from verifier.core.routes.route import Account
+from verifier.core.wire.codec import encode
+from verifier.core.wire.protocol import Protocol, Replayer
+from verifier.gateway.asgi_types import Receive, Send
 
 EVENT_STREAM = "text/event-stream"
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from verifier.pipeline.sources import ONCE_ONLY_PREFIX
-from verifier.wire.protocol import Json, Protocol
+from verifier.core.pipeline.sources import ONCE_ONLY_PREFIX
+from verifier.core.wire.protocol import Json, Protocol
 
 _SECRET_FIELD = re.compile(
     r"api.?key|secret|password|credential|authorization|authentication|headers|connection.?string"

@@ -6,17 +6,17 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from verifier.core.llm.failures import mask
+from verifier.core.llm.upstream import Call
+from verifier.core.runs.events import AnswerRelayed, RunFinished
+from verifier.core.runs.run import Run
+from verifier.core.wire.codec import decode
+from verifier.core.wire.protocol import Protocol
+from verifier.core.wire.reply import Usage
 from verifier.gateway.exchange import EVENT_STREAM, Exchange
-from verifier.llm.failures import mask
-from verifier.llm.upstream import Call
-from verifier.runs.events import AnswerRelayed, RunFinished
-from verifier.runs.run import Run
-from verifier.runtime import Runtime
-from verifier.wire.codec import decode
-from verifier.wire.protocol import Protocol
-from verifier.wire.reply import Usage
+from verifier.services.runtime import Runtime
 
-#: As long as the most patient clients wait. They can always leave sooner.
+#: The longest timeout that a supported client has. A client that disconnects ends the call.
 RELAY_SILENCE_SECONDS = 600
 _LAST_EVENT = re.compile(rb"^(data: ?\[DONE\]|event: ?(message_stop|response\.completed))", re.M)
 _ERROR = re.compile(rb'"error": ?[{"]|"(type|object)": ?"error"|^event: ?error', re.M)
@@ -38,7 +38,7 @@ async def relay(
     async with runtime.llm.upstream.open(call) as response:
         kind = response.headers.get("content-type", "")
         if not _is_read_as_it_comes(kind, streamed=exchange.replayer is not None):
-            # Half a document must not pass for a whole one, so a failure gets its own status.
+            # Read the whole body first, so that a broken one gets an error status instead of a 200.
             body = masked(await response.aread())
             if watch:
                 await watch(body)

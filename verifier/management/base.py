@@ -12,10 +12,10 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from verifier.config.models import Installation
-from verifier.errors import LavError
-from verifier.runtime import Runtime, standalone
-from verifier.terminal import printable
+from verifier.core.errors import LavError
+from verifier.management.terminal import printable
+from verifier.services.runtime import Runtime, standalone
+from verifier.storage.config.models import Installation
 
 INTERRUPTED = 130
 

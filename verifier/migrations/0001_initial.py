@@ -2,9 +2,9 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import verifier.columns
-import verifier.config.models
 import verifier.evaluation.models
+import verifier.storage.columns
+import verifier.storage.config.models
 
 
 class Migration(migrations.Migration):
@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
             name="Content",
             fields=[
                 ("digest", models.CharField(max_length=32, primary_key=True, serialize=False)),
-                ("value", verifier.columns.DocumentField()),
+                ("value", verifier.storage.columns.DocumentField()),
             ],
         ),
         migrations.CreateModel(
@@ -34,18 +34,18 @@ class Migration(migrations.Migration):
                 ),
                 ("fingerprint", models.CharField(db_index=True, max_length=32)),
                 ("salt", models.CharField(default="", max_length=32)),
-                ("name", verifier.columns.LabelField()),
+                ("name", verifier.storage.columns.LabelField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
-                ("plan", verifier.columns.DocumentField()),
-                ("bad_rows", verifier.columns.DocumentField(default=list)),
+                ("plan", verifier.storage.columns.DocumentField()),
+                ("bad_rows", verifier.storage.columns.DocumentField(default=list)),
                 ("total", models.IntegerField()),
                 ("has_content", models.BooleanField()),
                 ("state", models.CharField(default="stopped", max_length=16)),
-                ("error", verifier.columns.LabelField(default="")),
-                ("owner", verifier.columns.LabelField(default="")),
+                ("error", verifier.storage.columns.LabelField(default="")),
+                ("owner", verifier.storage.columns.LabelField(default="")),
                 ("lease", models.CharField(default="", max_length=32)),
                 ("heartbeat", models.DateTimeField(null=True)),
-                ("headline", verifier.columns.DocumentField(default=dict)),
+                ("headline", verifier.storage.columns.DocumentField(default=dict)),
             ],
         ),
         migrations.CreateModel(
@@ -59,10 +59,12 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "identity",
-                    models.CharField(default=verifier.config.models._new_identity, max_length=16),
+                    models.CharField(
+                        default=verifier.storage.config.models._new_identity, max_length=16
+                    ),
                 ),
                 ("revision", models.BigIntegerField(default=0)),
-                ("last_error", verifier.columns.LabelField(default="")),
+                ("last_error", verifier.storage.columns.LabelField(default="")),
                 ("last_error_run", models.CharField(default="", max_length=32)),
                 ("last_error_at", models.DateTimeField(null=True)),
             ],
@@ -74,25 +76,25 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(max_length=16)),
                 ("origin", models.CharField(max_length=16)),
                 ("created", models.DateTimeField()),
-                ("owner", verifier.columns.LabelField()),
+                ("owner", verifier.storage.columns.LabelField()),
                 ("heartbeat", models.DateTimeField(null=True)),
                 ("parent", models.CharField(default="", max_length=32)),
                 ("batch", models.CharField(default="", max_length=64)),
-                ("session", verifier.columns.LabelField(default="")),
-                ("client", verifier.columns.LabelField(default="")),
+                ("session", verifier.storage.columns.LabelField(default="")),
+                ("client", verifier.storage.columns.LabelField(default="")),
                 ("protocol", models.CharField(default="", max_length=16)),
-                ("route", verifier.columns.LabelField(default="")),
-                ("model", verifier.columns.LabelField(default="")),
-                ("verifier_route", verifier.columns.LabelField(default="")),
-                ("verifier_model", verifier.columns.LabelField(default="")),
-                ("title", verifier.columns.LabelField(default="")),
+                ("route", verifier.storage.columns.LabelField(default="")),
+                ("model", verifier.storage.columns.LabelField(default="")),
+                ("verifier_route", verifier.storage.columns.LabelField(default="")),
+                ("verifier_model", verifier.storage.columns.LabelField(default="")),
+                ("title", verifier.storage.columns.LabelField(default="")),
                 ("has_content", models.BooleanField(default=True)),
                 ("outcome", models.CharField(max_length=16)),
                 ("winner", models.SmallIntegerField(null=True)),
                 ("user_pick", models.SmallIntegerField(null=True)),
                 ("reason", models.CharField(default="", max_length=32)),
                 ("stop", models.CharField(default="", max_length=16)),
-                ("error", verifier.columns.LabelField(default="")),
+                ("error", verifier.storage.columns.LabelField(default="")),
                 ("duration", models.FloatField(null=True)),
                 ("candidate_count", models.SmallIntegerField(default=0)),
                 ("verifier_calls", models.IntegerField(default=0)),
@@ -104,7 +106,7 @@ class Migration(migrations.Migration):
                 ("verifier_output", models.BigIntegerField(default=0)),
                 ("verifier_cached", models.BigIntegerField(default=0)),
                 ("search_row", models.BigIntegerField(null=True)),
-                ("document", verifier.columns.DocumentField(default=dict)),
+                ("document", verifier.storage.columns.DocumentField(default=dict)),
                 (
                     "system",
                     models.ForeignKey(
@@ -157,10 +159,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("session", verifier.columns.LabelField()),
-                ("call_id", verifier.columns.LabelField(default="")),
-                ("name", verifier.columns.LabelField()),
-                ("arguments", verifier.columns.LabelField(default="")),
+                ("session", verifier.storage.columns.LabelField()),
+                ("call_id", verifier.storage.columns.LabelField(default="")),
+                ("name", verifier.storage.columns.LabelField()),
+                ("arguments", verifier.storage.columns.LabelField(default="")),
                 ("created", models.DateTimeField(db_index=True)),
             ],
         ),
@@ -174,7 +176,7 @@ class Migration(migrations.Migration):
                 ("key_variable", models.TextField(default="")),
                 ("model", models.TextField(default="")),
                 ("protocol", models.CharField(default="", max_length=16)),
-                ("extra_body", verifier.columns.DocumentField(default=dict)),
+                ("extra_body", verifier.storage.columns.DocumentField(default=dict)),
                 ("concurrency", models.PositiveIntegerField(default=0)),
                 ("is_default", models.BooleanField(default=False)),
             ],
@@ -183,15 +185,15 @@ class Migration(migrations.Migration):
             name="SavedSetting",
             fields=[
                 ("key", models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ("value", verifier.columns.DocumentField()),
+                ("value", verifier.storage.columns.DocumentField()),
             ],
         ),
         migrations.CreateModel(
             name="Session",
             fields=[
-                ("id", verifier.columns.LabelField(primary_key=True, serialize=False)),
-                ("parent", verifier.columns.LabelField(default="")),
-                ("client", verifier.columns.LabelField(default="")),
+                ("id", verifier.storage.columns.LabelField(primary_key=True, serialize=False)),
+                ("parent", verifier.storage.columns.LabelField(default="")),
+                ("client", verifier.storage.columns.LabelField(default="")),
                 ("last_seen", models.DateTimeField(db_index=True)),
                 ("runs", models.BigIntegerField(default=0)),
                 ("tokens", models.BigIntegerField(default=0)),
@@ -200,8 +202,8 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="SessionOverride",
             fields=[
-                ("session", verifier.columns.LabelField(primary_key=True, serialize=False)),
-                ("values", verifier.columns.DocumentField()),
+                ("session", verifier.storage.columns.LabelField(primary_key=True, serialize=False)),
+                ("values", verifier.storage.columns.DocumentField()),
             ],
         ),
         migrations.CreateModel(
@@ -241,10 +243,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("key", models.CharField(max_length=32, primary_key=True, serialize=False)),
                 ("day", models.DateField()),
-                ("session", verifier.columns.LabelField()),
-                ("model", verifier.columns.LabelField()),
-                ("verifier", verifier.columns.LabelField()),
-                ("figures", verifier.columns.DocumentField()),
+                ("session", verifier.storage.columns.LabelField()),
+                ("model", verifier.storage.columns.LabelField()),
+                ("verifier", verifier.storage.columns.LabelField()),
+                ("figures", verifier.storage.columns.DocumentField()),
             ],
             options={
                 "indexes": [models.Index(fields=["session", "day"], name="totals_in_scope")],
@@ -284,8 +286,8 @@ class Migration(migrations.Migration):
                 ("usage_input", models.BigIntegerField(default=0)),
                 ("usage_output", models.BigIntegerField(default=0)),
                 ("usage_cached", models.BigIntegerField(default=0)),
-                ("document", verifier.columns.DocumentField(default=dict)),
-                ("model", verifier.columns.LabelField(default="")),
+                ("document", verifier.storage.columns.DocumentField(default=dict)),
+                ("model", verifier.storage.columns.LabelField(default="")),
                 ("length", models.IntegerField(default=0)),
                 ("same_as", models.SmallIntegerField(null=True)),
                 ("finish", models.CharField(default="", max_length=16)),
@@ -324,7 +326,7 @@ class Migration(migrations.Migration):
                 ),
                 ("row", models.IntegerField()),
                 ("key", models.CharField(db_index=True, max_length=32)),
-                ("value", verifier.columns.DocumentField()),
+                ("value", verifier.storage.columns.DocumentField()),
                 (
                     "evaluation",
                     models.ForeignKey(
@@ -350,7 +352,7 @@ class Migration(migrations.Migration):
                 ("usage_input", models.BigIntegerField(default=0)),
                 ("usage_output", models.BigIntegerField(default=0)),
                 ("usage_cached", models.BigIntegerField(default=0)),
-                ("document", verifier.columns.DocumentField(default=dict)),
+                ("document", verifier.storage.columns.DocumentField(default=dict)),
                 ("a", models.SmallIntegerField()),
                 ("b", models.SmallIntegerField()),
                 ("round", models.CharField(max_length=8)),
@@ -414,11 +416,11 @@ class Migration(migrations.Migration):
                 ),
                 ("index", models.IntegerField()),
                 ("line", models.IntegerField()),
-                ("name", verifier.columns.LabelField(default="")),
-                ("title", verifier.columns.LabelField(default="")),
+                ("name", verifier.storage.columns.LabelField(default="")),
+                ("title", verifier.storage.columns.LabelField(default="")),
                 ("state", models.CharField(default="waiting", max_length=16)),
-                ("result", verifier.columns.DocumentField(null=True)),
-                ("example", verifier.columns.DocumentField(null=True)),
+                ("result", verifier.storage.columns.DocumentField(null=True)),
+                ("example", verifier.storage.columns.DocumentField(null=True)),
                 (
                     "evaluation",
                     models.ForeignKey(
@@ -448,12 +450,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("day", models.DateField()),
-                ("session", verifier.columns.LabelField()),
-                ("model", verifier.columns.LabelField()),
-                ("verifier", verifier.columns.LabelField()),
+                ("session", verifier.storage.columns.LabelField()),
+                ("model", verifier.storage.columns.LabelField()),
+                ("verifier", verifier.storage.columns.LabelField()),
                 ("lead", models.FloatField(null=True)),
                 ("lottery", models.IntegerField()),
-                ("figures", verifier.columns.DocumentField()),
+                ("figures", verifier.storage.columns.DocumentField()),
             ],
             options={
                 "indexes": [

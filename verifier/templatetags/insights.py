@@ -3,9 +3,9 @@
 from django import template
 from django.utils.html import format_html
 
-from verifier.evaluation.statistics import Interval
-from verifier.insights.health import Check
-from verifier.templatetags.figures import svg_length
+from verifier.core.figures import svg_length
+from verifier.core.intervals import Interval
+from verifier.web.insights.health import Check
 
 register = template.Library()
 

@@ -7,14 +7,14 @@ from django import template
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from verifier.history.models import Run
-from verifier.live.entries import FROM_PAGES
-from verifier.runpage.calls import pretty_arguments
-from verifier.runpage.grid import ROUND_LABELS, STATE_LABELS, favoured_slot, grid_of
-from verifier.runpage.markdown import highlight, to_html
-from verifier.runs.kinds import KINDS, RunKind, kind_of
-from verifier.runs.record import RunRecord
-from verifier.runs.wording import OUTCOME_LABELS, explain
+from verifier.core.runs.record import RunRecord
+from verifier.services.live.entries import FROM_PAGES
+from verifier.services.runkinds import KINDS, RunKind, kind_of
+from verifier.storage.history.labels import OUTCOME_LABELS, explain
+from verifier.storage.history.models import StoredRun
+from verifier.web.run.calls import pretty_arguments
+from verifier.web.run.grid import ROUND_LABELS, STATE_LABELS, favoured_slot, grid_of
+from verifier.web.run.markdown import highlight, to_html
 
 register = template.Library()
 
@@ -58,7 +58,7 @@ def live_run(run: RunRecord) -> dict[str, Any]:
 
 
 @register.simple_tag
-def outcome_badge(run: RunRecord | Run) -> str:
+def outcome_badge(run: RunRecord | StoredRun) -> str:
     is_done = run.outcome == "selected" and kind_of(run.kind).holds_rows
     text = _("Done") if is_done else OUTCOME_LABELS[run.outcome]
     return format_html('<span class="pill {}">{}</span>', run.outcome, text)

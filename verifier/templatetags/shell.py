@@ -2,14 +2,16 @@
 
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote
 
 from django import template
 from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from verifier.web.settings.sessions import session_url
+
 register = template.Library()
+register.simple_tag(session_url)
 
 PAGES = (
     ("/", _("Playground"), "play"),
@@ -70,9 +72,3 @@ def moment(when: datetime | float | None, style: str = "full") -> str:
         style,
         f"{utc:%Y-%m-%d %H:%M} UTC",
     )
-
-
-@register.simple_tag
-def session_url(session: str) -> str:
-    # In the query, since a browser would rewrite an id such as ".." in the path.
-    return f"/sessions/?id={quote(session, safe='')}"

@@ -8,14 +8,14 @@ from tqdm import tqdm
 from judge.batches import Batch, Tally
 from judge.checking import checked_tau, judge_target
 from judge.files import read_cases
-from judge.judging import Hearing
+from judge.judging import EchoRun
+from judge.labels import STAGE_LABELS
 from judge.results import result_of, text_table
-from judge.wording import STAGE_LABELS
-from verifier.history.jsonl import json_lines
 from verifier.management.base import AsyncCommand
-from verifier.runtime import Runtime
-from verifier.tables.reading import name_of, read_bytes
-from verifier.terminal import printable, say
+from verifier.management.terminal import printable, say
+from verifier.services.runtime import Runtime
+from verifier.storage.files.jsonl import json_lines
+from verifier.storage.files.reading import name_of, read_bytes
 
 _CHART_WIDTH = 30
 
@@ -40,10 +40,10 @@ class Command(AsyncCommand):
         batch = Batch(runtime, name_of(options["file"]), cases, target, "cli")
         # Rows end in any order, and are printed in the file's.
         places = {id(case): place for place, case in enumerate(cases.rows)}
-        ended: dict[int, Hearing] = {}
+        ended: dict[int, EchoRun] = {}
         printed = 0
 
-        def show(row: Hearing) -> None:
+        def show(row: EchoRun) -> None:
             nonlocal printed
             ended[places[id(row.judgment)]] = row
             while printed in ended:
@@ -63,7 +63,7 @@ class Command(AsyncCommand):
             )
 
 
-def _printed(row: Hearing, *, as_json: bool) -> str:
+def _printed(row: EchoRun, *, as_json: bool) -> str:
     result = result_of(row.judgment, row.record.id)
     if as_json:
         return json_lines([result]).decode()

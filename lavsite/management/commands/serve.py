@@ -13,7 +13,7 @@ from lavsite.home import stored_secret
 from lavsite.logs import written_in_background
 from lavsite.server.announcing import advertised, banner, notify_systemd
 from verifier.management.base import AsyncCommand, migrate
-from verifier.runtime import get_runtime
+from verifier.services.runtime import get_runtime
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 

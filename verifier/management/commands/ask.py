@@ -4,16 +4,16 @@ from typing import Any
 
 from tqdm import tqdm
 
-from verifier.errors import InvalidRequest
+from verifier.core.errors import InvalidRequest
+from verifier.core.pipeline.selection import select
+from verifier.core.runs import events
+from verifier.core.runs.record import RunRecord
+from verifier.core.wire.conversation import Conversation
 from verifier.management.base import AsyncCommand
-from verifier.pipeline.jobs import make_job
-from verifier.pipeline.selection import select
-from verifier.runs import events
-from verifier.runs.record import RunRecord
-from verifier.runs.wording import explain
-from verifier.runtime import Runtime
-from verifier.terminal import printable, say
-from verifier.wire.conversation import Conversation
+from verifier.management.terminal import printable, say
+from verifier.services.jobs import make_job
+from verifier.services.runtime import Runtime
+from verifier.storage.history.labels import explain
 
 
 class Command(AsyncCommand):
@@ -51,7 +51,7 @@ class Command(AsyncCommand):
         )
         with tqdm(bar_format="{desc} [{elapsed}]", leave=False, disable=None) as status:
             job.listeners.append(lambda record, event: _show(status, record, event))
-            record = await select(runtime, job)
+            record = await select(runtime.engine, job)
         assert record.winner is not None
         say(f"Candidate {record.winner + 1} wins. {explain(record)} Run {record.id}")
         answer = record.candidates[record.winner].text

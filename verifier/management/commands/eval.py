@@ -8,15 +8,15 @@ from channels.db import database_sync_to_async
 from django.core.management import CommandError
 from tqdm import tqdm
 
-from verifier.config.declaration import SETTINGS
+from verifier.core.settings.declaration import SETTINGS
 from verifier.evaluation.answers import Match
 from verifier.evaluation.output import as_json, as_text
 from verifier.evaluation.plan import COMPARABLE, Options
 from verifier.evaluation.runner import ROWS_AT_ONCE, Runner
 from verifier.management.base import AsyncCommand
-from verifier.runtime import Runtime
-from verifier.tables.reading import name_of, read_bytes
-from verifier.terminal import printable, say
+from verifier.management.terminal import printable, say
+from verifier.services.runtime import Runtime
+from verifier.storage.files.reading import name_of, read_bytes
 
 
 class Command(AsyncCommand):
@@ -48,7 +48,7 @@ class Command(AsyncCommand):
     async def run(self, runtime: Runtime, **options: Any) -> None:
         path = options["file"]
         runner = await Runner.for_file(runtime, name_of(path), read_bytes(path), _options(options))
-        evaluation, ledger = runner.evaluation, runner.ledger
+        evaluation, cache = runner.evaluation, runner.cache
         _list(evaluation.bad_rows)
         done = evaluation.total - len(runner.open_rows)
         if done:
@@ -57,13 +57,13 @@ class Command(AsyncCommand):
             with tqdm(total=evaluation.total, initial=done, unit="row", disable=None) as bar:
                 await runner.run(options["concurrency"], bar.update)
         finally:
-            say(f"Spent now: {ledger.calls:,} calls, {ledger.usage.total:,} tokens.")
+            say(f"Spent now: {cache.calls:,} calls, {cache.usage.total:,} tokens.")
             say(f"In the dashboard: /eval/{evaluation.id}/")
             if left := len(runner.open_rows):
                 say(f"{left} rows are left or met an outage. Run the same command to resume.")
         prices = runtime.config.current.cost.prices
         output = await database_sync_to_async(as_json)(evaluation, prices)
-        output["spent"] = {"calls": ledger.calls, "tokens": ledger.usage.total}
+        output["spent"] = {"calls": cache.calls, "tokens": cache.usage.total}
         _list(output["failed_rows"])
         if options["json"]:
             self.stdout.write(json.dumps(output))

@@ -7,11 +7,11 @@ from typing import Any, BinaryIO, get_args
 
 from django.core.management import CommandError
 
-from verifier.history.exports import FORMATS, export
-from verifier.history.filters import Filters
+from verifier.core.runs.record import Origin
 from verifier.management.base import AsyncCommand
-from verifier.runs.record import Origin
-from verifier.runtime import Runtime
+from verifier.services.runtime import Runtime
+from verifier.storage.history.exports import FORMATS, export
+from verifier.storage.history.filters import Filters
 
 _FILTERS = {
     "session": "only this session's runs",

@@ -1,0 +1,113 @@
+"""What every schedule promises."""
+
+from collections import Counter
+
+import pytest
+
+from tests.core.tournament.games import consistent, erratic, game, order, seeded, slots
+from verifier.core.tournament.schedule import Rules
+from verifier.core.tournament.schedules import SCHEDULES, full_calls, most_calls
+
+pytestmark = pytest.mark.parametrize("name", SCHEDULES)
+
+
+@pytest.mark.parametrize("failures", [0, 0.3, 1])
+def test_it_stops_within_the_calls_that_it_announces(name, failures):
+    for rng, rules in seeded():
+        schedule = SCHEDULES[name](rules)
+        played = game(schedule, rules.candidates, erratic(rng, failures), rng)
+        assert len(played.matches) <= most_calls(name, rules) <= full_calls(rules)
+        assert [match.id for match in played.matches] == list(range(len(played.matches)))
+        assert all(match.a != match.b for match in played.matches)
+        assert sorted(order(schedule)) == list(range(rules.candidates))
+        assert all(0 <= row.score <= 1 for row in schedule.standings() if row.score is not None)
+        assert schedule.next_matches() == []
+
+
+def test_a_consistent_verifiers_clear_favourite_wins(name):
+    for rng, rules in seeded(300):
+        merits = [rng.uniform(0, 0.4) for _ in range(rules.candidates)]
+        favourite = rng.randrange(rules.candidates)
+        merits[favourite] = 0.9
+        played = game(SCHEDULES[name](rules), rules.candidates, consistent(merits), rng)
+        assert played.winner == favourite, rules
+
+
+def test_a_deterministic_verifier_hears_each_pair_once_in_both_orders(name):
+    for rng, rules in seeded(deterministic=True):
+        pairs = slots(game(SCHEDULES[name](rules), rules.candidates, erratic(rng), rng).matches)
+        assert set(Counter(pairs).values()) == {1}
+        assert {(b, a) for a, b in pairs} == set(pairs)
+
+
+def test_a_strong_slot_bias_does_not_hide_a_deterministic_verifiers_favourite(name):
+    for rng, rules in seeded(deterministic=True, candidates=3):
+        best = rng.randrange(3)
+
+        def biased(a, b, best=best):
+            chance = 0.85 + 0.1 * ((a == best) - (b == best))
+            return chance, 1 - chance
+
+        assert game(SCHEDULES[name](rules), 3, biased, rng).winner == best
+
+
+@pytest.mark.parametrize(
+    ("answers", "stop"), [({2: "x"}, "alone"), ({2: "x", 0: "x"}, "identical")]
+)
+def test_one_answer_wins_without_a_verdict(name, answers, stop):
+    schedule = SCHEDULES[name](Rules(candidates=3))
+    for candidate, answer in answers.items():
+        schedule.enter({candidate: answer})
+    assert schedule.stop is None
+    schedule.close()
+    assert (schedule.stop, schedule.next_matches(), order(schedule)[0]) == (stop, [], 2)
+
+
+def test_with_nothing_read_the_earliest_candidate_leads(name):
+    schedule = SCHEDULES[name](Rules(candidates=3))
+    for candidate in (2, 0, 1):
+        schedule.enter({candidate: str(candidate)})
+    assert order(schedule) == [2, 0, 1]
+    schedule.close()
+    while matches := schedule.next_matches():
+        for match in matches:
+            schedule.record(match, None)
+    assert schedule.stop
+    assert [(row.candidate, row.score) for row in schedule.standings()] == [
+        (2, None),
+        (0, None),
+        (1, None),
+    ]
+
+
+def test_the_winner_of_the_only_verdict_so_far_leads_the_unjudged(name):
+    schedule = SCHEDULES[name](Rules(candidates=5))
+    schedule.enter({candidate: str(candidate) for candidate in range(5)})
+    schedule.close()
+    match = schedule.next_matches()[-1]
+    schedule.record(match, (0.05, 0.2))
+    assert order(schedule)[0] == match.b
+
+
+def test_the_earliest_copy_of_the_best_answer_wins(name):
+    for seed in range(10):
+        schedule = SCHEDULES[name](Rules(candidates=4, seed=seed))
+        for candidate, answer in ((1, "bad"), (3, "good"), (0, "good"), (2, "good")):
+            schedule.enter({candidate: answer})
+        schedule.close()
+        while matches := schedule.next_matches():
+            for match in matches:
+                schedule.record(match, consistent([0.9, 0.1, 0.9, 0.9])(match.a, match.b))
+        assert order(schedule) == [3, 0, 2, 1]
+
+
+@pytest.mark.parametrize("change", [{"seed": 1}, {"pivots": 1}, {"repeats": 1}])
+def test_each_control_changes_a_run(name, change):
+    def pairs(**settings):
+        rules = Rules(candidates=4, **settings)
+        return [
+            slots(game(SCHEDULES[name](rules), 4, erratic(rng)).matches) for rng, _ in seeded(20)
+        ]
+
+    assert pairs() == pairs()
+    assert pairs() != pairs(**change)

@@ -1,0 +1,44 @@
+import random
+
+import pytest
+
+from verifier.core.runs.record import CandidateRecord
+from verifier.core.wire.conversation import ToolCall
+from verifier.web.run.diff import diff_of
+
+
+def candidate(text, *calls):
+    return CandidateRecord(index=0, text=text, tool_calls=calls)
+
+
+def changed(rows, side):
+    return [piece.text.strip() for row in rows for piece in getattr(row, side) if piece.changed]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "gone", "come"),
+    [
+        ("Same.\nIt is Lyon today.", "Same.\nIt is Paris today.", "Lyon", "Paris"),
+        ("天空是蓝色的", "天空是红色的", "蓝", "红"),
+    ],
+)
+def test_only_the_words_that_differ_are_marked(old, new, gone, come):
+    rows = diff_of(candidate(old), candidate(new))
+    assert (changed(rows, "left"), changed(rows, "right")) == ([gone], [come])
+
+
+def test_tool_calls_are_compared_too():
+    old, new = (candidate("", ToolCall("1", "read", f'{{"path":"{p}"}}')) for p in "ab")
+    assert changed(diff_of(old, new), "right") == ["b"]
+
+
+@pytest.mark.parametrize("words", [0, 5, 300, 30_000])
+def test_each_side_holds_its_whole_text(words):
+    choose = random.Random(words).choices
+    old, new = (
+        "".join(choose(["a ", "b_c", "\n", "  ", "\t", "é", "天", "\r\n", "*"], k=words))
+        for _ in "ab"
+    )
+    rows = diff_of(candidate(old), candidate(new))
+    assert "".join(piece.text for row in rows for piece in row.left) == old + "\n"
+    assert "".join(piece.text for row in rows for piece in row.right) == new + "\n"

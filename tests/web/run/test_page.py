@@ -1,0 +1,143 @@
+import base64
+import re
+
+import pytest
+from asgiref.sync import sync_to_async
+
+from tests.services.live.runs import begin, complete, finish
+from tests.support.provider import Answer, Refusal
+from verifier.core.pipeline.selection import select
+from verifier.core.runs import events
+from verifier.core.runs.record import ContextCut
+from verifier.core.wire.conversation import Conversation, Tool, Turn
+from verifier.services.jobs import make_job
+from verifier.storage.history.models import StoredRun
+
+PIXELS = b"\x89PNG" + bytes(3_000_000)
+QUESTION = Conversation.of("Capital of France?")
+
+
+@pytest.fixture
+def read(async_client):
+    async def get(run, piece=""):
+        response = await async_client.get(f"/runs/{run.id}/{piece}", headers={"HX-Request": "1"})
+        assert response.status_code == 200
+        return " ".join(response.text.split())
+
+    return get
+
+
+async def played(runtime, conversation=QUESTION, **overrides):
+    return await select(
+        runtime.engine, make_job(runtime, conversation, origin="api", overrides=overrides)
+    )
+
+
+async def test_a_run_shows_its_result_and_what_it_ran_with(runtime, read):
+    prices = {"gen": {"input": 1000, "output": 0}}
+    await sync_to_async(runtime.config.save_settings)({"prices": prices})
+    run = await played(runtime, schedule="full", criteria="Be brief")
+    html = await read(run)
+    assert f"Candidate {run.winner + 1} won." in html
+    assert "The whole tournament was played: 12 verifier calls." in html
+    assert html.count('class="lane ') == 15
+    assert "Be brief" in html
+    assert all(cost in html for cost in ("$0.3000", "$1.20", "$1.50"))
+
+
+async def test_a_cell_holds_its_own_verdicts(runtime, read):
+    run = await played(runtime, schedule="full", numCandidates=2)
+    first = await read(run, "pair/1/2/")
+    assert first.count('class="verdict"') == sum((v.a, v.b) == (0, 1) for v in run.verdicts)
+    assert "I compared both. &lt;score_A&gt;" in first
+
+
+async def test_a_long_conversation_loads_in_pieces(runtime, read, async_client):
+    image = "data:image/png;base64," + base64.b64encode(PIXELS).decode()
+    task = Turn("user", "The task", (image, "https://example.org/a.png", "data:image/svg+xml,<a/>"))
+    steps = [Turn("tool", f"step-{n} " + "x" * 5000 + " its end") for n in range(1, 400)]
+    conversation = Conversation((task, *steps), "Be careful.", (Tool("grep", "Searches."),))
+    run = await played(runtime, conversation)
+
+    html = await read(run)
+    assert len(html) < 80_000
+    assert "The task" in html and "step-399" in html and "step-397" not in html
+    assert "The verifier saw about" in html
+    assert len(re.findall(r"<img src=\"/runs", html)) == 1 and 'src="http' not in html
+
+    seen, gaps = set(re.findall(r"step-\d+", html)), re.findall(r"turns/\d+-\d+/", html)
+    while gaps:
+        piece = await read(run, gaps.pop())
+        seen |= set(re.findall(r"step-\d+", piece))
+        gaps += re.findall(r"turns/\d+-\d+/", piece)
+    assert len(seen) == 399
+    assert "its end" not in html and "its end" in await read(run, "turns/399/")
+    assert "Be careful." in await read(run, "instructions/")
+    assert (await async_client.get(f"/runs/{run.id}/turns/0/images/0/")).content == PIXELS
+
+
+async def test_what_a_run_does_not_have_is_not_found(runtime, async_client):
+    images = ("https://example.org/a.png", "data:image/svg+xml;base64,AAAA")
+    run = await played(runtime, Conversation((Turn("user", "Look", images),)))
+    pieces = ("turns/1/", "turns/0/images/0/", "turns/0/images/1/", "diff/?left=1&right=9", "diff/")
+    for path in ("/runs/unknown/", *(f"/runs/{run.id}/{piece}" for piece in pieces)):
+        assert (await async_client.get(path)).status_code == 404, path
+
+
+async def test_a_run_without_content_keeps_its_scores(runtime, read):
+    await sync_to_async(runtime.config.save_settings)({"storeContent": False})
+    html = await read(await played(runtime))
+    assert "content was not stored" in html and "cell scored" in html
+    assert "France" not in html and "Re-judge" not in html
+
+
+@pytest.mark.parametrize(
+    ("ending", "words"),
+    [
+        (events.RunFinished("passthrough", reason="temperature_zero"), "At temperature 0"),
+        (events.RunFinished("failed", error="The route is down."), "The route is down."),
+        (events.RunFinished("interrupted"), "The process that ran it ended"),
+    ],
+)
+async def test_a_run_without_candidates_says_why(runtime, read, ending, words):
+    run = begin(runtime, candidates=0)
+    run.emit(ending)
+    assert words in await read(run.record)
+
+
+async def test_a_fallback_has_no_winner(runtime, provider, read):
+    provider.verifier = Refusal(401, "Bad key.")
+    html = await read(await played(runtime))
+    assert "Bad key." in html and "Returned" in html and "cell failed" in html
+    assert "won." not in html
+
+
+async def test_a_conversation_that_was_seen_whole_has_no_note_of_a_cut(runtime, read):
+    run = begin(runtime)
+    run.emit(events.ContextWasCut(ContextCut(10, 10, 0)))
+    finish(run)
+    assert "The verifier saw" not in await read(run.record)
+
+
+async def test_a_running_run_is_followed_live(runtime, read):
+    run = begin(runtime)
+    complete(run, 0, "Early")
+    html = await read(run.record)
+    assert f'data-live-run="{run.record.id}"' in html and "Early" in html
+
+
+async def test_a_pick_is_stored_changed_and_taken_back(runtime, provider, async_client):
+    provider.candidates = [Answer("a"), Refusal(400), Answer("b")]
+    run = await played(runtime)
+    failed = next(c.index for c in run.candidates if c.state == "failed")
+    one, other = {0, 1, 2} - {failed}
+    for chosen, status, stored in (
+        (one, 302, one),
+        (other, 302, other),
+        (failed, 404, other),
+        ("x", 404, other),
+        ("", 302, None),
+    ):
+        response = await async_client.post(f"/runs/{run.id}/pick/", {"candidate": chosen})
+        assert response.status_code == status
+        assert (await StoredRun.objects.aget(id=run.id)).user_pick == stored

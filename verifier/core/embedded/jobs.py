@@ -1,0 +1,19 @@
+"""What the child processes are asked to do. A job travels on stdin, out of others' sight."""
+
+from msgspec import Struct
+
+from verifier.core.embedded.source import Source
+
+
+class PrepareJob(Struct, frozen=True):
+    source: Source
+    hub_url: str
+
+
+class ServeJob(Struct, frozen=True):
+    gguf: str
+    name: str
+    key: str
+    slots: int
+    context_tokens: int
+    reply_tokens: int

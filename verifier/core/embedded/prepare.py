@@ -1,0 +1,116 @@
+"""The child process that downloads and converts a model. The GGUF file appears whole or never."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import httpx
+import msgspec
+from filelock import FileLock, Timeout
+
+from verifier.core.embedded.checkpoint import DESCRIPTION_FILES, USE_GGUF, read_description
+from verifier.core.embedded.child import ChildStatus, receive_job, send
+from verifier.core.embedded.convert import convert
+from verifier.core.embedded.hub import HubFile, Repository
+from verifier.core.embedded.jobs import PrepareJob
+from verifier.core.embedded.source import Source, Unusable
+
+_REPORT_SECONDS = 0.3
+
+
+class ModelPreparer:
+    """The folder in which one model is prepared, by one process at a time."""
+
+    def __init__(self, source: Source, client: httpx.Client) -> None:
+        self._source = source
+        self._repository = Repository(client, source.location)
+        self._gguf = Path(source.gguf)
+        self._folder = self._gguf.with_suffix(".partial")
+        self._progress_file = self._folder / "progress.json"
+        self._reported = 0.0
+
+    def prepare(self) -> None:
+        self._gguf.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._gguf.with_suffix(".lock"))
+        while True:
+            try:
+                with lock.acquire(timeout=_REPORT_SECONDS):
+                    if not self._gguf.exists():
+                        self._folder.mkdir(exist_ok=True)
+                        self._publish(self._build())
+                    return
+            except Timeout:
+                self._relay_progress()
+
+    def _build(self) -> Path:
+        source = self._source
+        if source.kind == "hub":
+            self._download()
+        if source.hub_file:
+            return self._folder / source.hub_file
+        built = self._folder / "converted.gguf"
+        checkpoint = self._folder if source.kind == "hub" else Path(source.location)
+        convert(checkpoint, built, partial(self._report, converting=True))
+        return built
+
+    def _publish(self, built: Path) -> None:
+        with built.open("rb+") as file:
+            os.fsync(file.fileno())
+        built.replace(self._gguf)
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _download(self) -> None:
+        files = self._repository.files()
+        if name := self._source.hub_file:
+            if name not in files:
+                raise Unusable(f"{self._source.location} has no {name}. Check LAV_LOCAL_MODEL.")
+            self._download_weights([files[name]])
+            return
+        for name in files.keys() & DESCRIPTION_FILES:
+            self._repository.download(files[name], self._folder, lambda _: None)
+        read_description(self._folder)  # a refusal should come before gigabytes do
+        weights = [file for name, file in files.items() if name.endswith(".safetensors")]
+        if not weights:
+            raise Unusable(f"{self._source.location} has no safetensors weights. {USE_GGUF}")
+        self._download_weights(weights)
+
+    def _download_weights(self, files: list[HubFile]) -> None:
+        earlier, total = 0, sum(file.size for file in files)
+
+        def progress(done: int) -> None:
+            self._report(earlier + done, total)
+
+        for file in files:
+            self._repository.download(file, self._folder, progress)
+            earlier += file.size
+
+    def _report(self, done: int, total: int, *, converting: bool = False) -> None:
+        if done in (0, total) or time.monotonic() - self._reported > _REPORT_SECONDS:
+            self._reported = time.monotonic()
+            report = ChildStatus(done=done, total=total, converting=converting)
+            self._progress_file.write_bytes(msgspec.json.encode(report))
+            send(report)
+
+    def _relay_progress(self) -> None:
+        """Shows how far the process that holds the lock has come."""
+        with suppress(OSError, msgspec.DecodeError):  # it is writing the file, or has finished
+            send(msgspec.json.decode(self._progress_file.read_bytes(), type=ChildStatus))
+
+
+def main() -> None:
+    job = receive_job(PrepareJob)
+    try:
+        with httpx.Client(base_url=job.hub_url, follow_redirects=True, timeout=60) as client:
+            ModelPreparer(job.source, client).prepare()
+    except Unusable as error:
+        send(ChildStatus(error=str(error)))
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        cause = f"The model hub could not be reached ({str(error) or type(error).__name__})."
+        fix = "Check the connection, or set LAV_HUB_URL to a mirror; the download will resume."
+        send(ChildStatus(error=f"{cause} {fix}"))
+    except OSError as error:
+        folder = Path(job.source.gguf).parent
+        send(ChildStatus(error=f"{error}. Check the free space and permissions of {folder}."))

@@ -1,0 +1,119 @@
+"""Every call to a provider goes through here: its key, its limit, its timeouts and its errors."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+
+import aiohttp
+import httpx
+
+from verifier.core.embedded.model import QUESTION_SLOTS, SLOTS, EmbeddedModel
+from verifier.core.errors import UpstreamRefusal
+from verifier.core.llm.failures import describe, refusal_of
+from verifier.core.llm.limits import Limiter, Priority
+from verifier.core.routes.route import Target
+from verifier.core.wire.protocol import Protocol
+
+#: Names the LAV installations that a request has passed, so that one can see itself there.
+VIA_HEADER = "x-lav-via"
+CREDENTIAL_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+
+CONNECT_SECONDS = 15
+SILENCE_SECONDS = 120
+#: The embedded model reads a long prompt on a CPU, in silence.
+LOCAL_PATIENCE = 3
+LONGEST_CALL_SECONDS = 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    target: Target
+    protocol: Protocol
+    body: bytes = field(default=b"", repr=False)
+    path: str = ""  # below the base URL; blank is the protocol's own
+    query: str = ""
+    method: str = "POST"
+    #: The client's own, in lower case. Its credentials are used only if the route has no key.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    priority: Priority = Priority.FIRST_ANSWER
+    silence_seconds: float = SILENCE_SECONDS
+    total_seconds: float = LONGEST_CALL_SECONDS
+
+
+class Upstream:
+    def __init__(
+        self, transport: httpx.AsyncBaseTransport, local: EmbeddedModel, identity: Callable[[], str]
+    ) -> None:
+        self._transport = transport
+        self._local = local
+        self._identity = identity
+        self._limiters = defaultdict[tuple[str, bool], Limiter](Limiter)
+
+    @asynccontextmanager
+    async def open(
+        self, call: Call, on_call: Callable[[], None] | None = None
+    ) -> AsyncIterator[httpx.Response]:
+        """A successful response, still unread. Leaving the block ends the call."""
+        limiter = self._limiter(call)
+        await limiter.acquire(call.priority)
+        try:
+            if call.target.route.is_local:
+                call = await self._localized(call)
+            if on_call:
+                on_call()
+            async with asyncio.timeout(call.total_seconds):
+                response = await self._transport.handle_async_request(self._request(call))
+                try:
+                    if response.status_code >= 300:
+                        raise await refusal_of(response)
+                    yield response
+                finally:
+                    await response.aclose()
+        except (UpstreamRefusal, httpx.HTTPError, aiohttp.ClientError, TimeoutError) as error:
+            # Not chained: the original may hold the key, and tracebacks are logged.
+            raise describe(error, call.target, None if call.path else call.protocol) from None
+        finally:
+            limiter.release()
+
+    def _limiter(self, call: Call) -> Limiter:
+        route = call.target.route
+        is_local_question = route.is_local and call.priority == Priority.VERDICT
+        limiter = self._limiters[route.name, is_local_question]
+        local_limit = QUESTION_SLOTS if is_local_question else SLOTS
+        limiter.limit = local_limit if route.is_local else route.concurrency
+        return limiter
+
+    async def _localized(self, call: Call) -> Call:
+        endpoint = await self._local.endpoint(wait=True)
+        route = replace(call.target.route, url=endpoint.url, key=endpoint.key)
+        return replace(
+            call,
+            target=replace(call.target, route=route),
+            headers={**call.headers, "connection": "close"},
+            silence_seconds=call.silence_seconds * LOCAL_PATIENCE,
+            total_seconds=call.total_seconds * LOCAL_PATIENCE,
+        )
+
+    def _request(self, call: Call) -> httpx.Request:
+        route = call.target.route
+        headers = dict(call.headers)
+        if route.own_key:
+            for name in CREDENTIAL_HEADERS:
+                headers.pop(name, None)
+        has_credentials = any(name in headers for name in CREDENTIAL_HEADERS)
+        defaults = {"user-agent": "lav"} | call.protocol.headers(
+            "" if has_credentials else call.target.key
+        )
+        if call.body:
+            defaults["content-type"] = "application/json"
+        headers[VIA_HEADER] = f"{headers.get(VIA_HEADER, '')} {self._identity()}".strip()
+        url = route.base_url(call.protocol.name) + (call.path or call.protocol.path)
+        return httpx.Request(
+            call.method,
+            f"{url}?{call.query}" if call.query else url,
+            headers=httpx.Headers(defaults | headers, encoding="utf-8"),
+            content=call.body,
+            extensions={"timeout": {"connect": CONNECT_SECONDS, "read": call.silence_seconds}},
+        )

@@ -1,0 +1,136 @@
+"""Where candidates come from: a model, or the caller."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import httpx
+
+from verifier.core.errors import UpstreamRefusal
+from verifier.core.llm.client import LlmClient
+from verifier.core.llm.limits import Priority
+from verifier.core.llm.upstream import Call
+from verifier.core.routes.route import Target
+from verifier.core.runs.events import CandidateGrew
+from verifier.core.runs.run import Run
+from verifier.core.wire.codec import encode
+from verifier.core.wire.protocol import Assembler, Delta, Frame, Json, Protocol
+from verifier.core.wire.question import Feature
+from verifier.core.wire.refusals import error_message, refused_feature
+from verifier.core.wire.reply import Reply
+
+#: DeepSeek Harness attaches megabytes of logs under this prefix. One copy is enough.
+ONCE_ONLY_PREFIX = "dsh_"
+_PER_CANDIDATE = ("model", "seed", "stream", "stream_options", "n")
+# What another provider needs to read the request. Any other header might be a credential.
+_PORTABLE_HEADERS = ("anthropic-version", "anthropic-beta", "user-agent", "x-lav-via")
+
+
+class Source(ABC):
+    target: Target | None = None
+    label = ""
+
+    @abstractmethod
+    async def produce(self, llm: LlmClient, run: Run, index: int) -> Reply: ...
+
+
+class Given(Source):
+    def __init__(self, reply: Reply, label: str = "") -> None:
+        self.reply = reply
+        self.label = label
+
+    async def produce(self, llm: LlmClient, run: Run, index: int) -> Reply:
+        return self.reply
+
+
+class SharedRequest:
+    """A request that several candidates answer. Its conversation is serialized once."""
+
+    def __init__(self, original: Call, body: Json) -> None:
+        self.original = original
+        self.body = body
+        self._once = {name: body[name] for name in body if name.startswith(ONCE_ONLY_PREFIX)}
+        self._shared = encode(
+            {k: v for k, v in body.items() if k not in _PER_CANDIDATE and k not in self._once}
+        )
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.original.protocol
+
+    def sources(self, targets: Sequence[Target]) -> list["Sampled"]:
+        home = self.original.target
+        return [
+            Sampled(self, t, t.model if t.route.name == home.route.name else t.name)
+            for t in targets
+        ]
+
+    def call(self, target: Target, index: int, refused: frozenset[Feature]) -> Call:
+        at_home = target.route.name == self.original.target.route.name
+        fields: Json = {n: self.body[n] for n in ("seed", "stream_options") if n in self.body}
+        fields |= {"model": target.model} | self.protocol.streaming_fields(self.body, refused)
+        if isinstance(fields.get("seed"), int):
+            fields["seed"] = _derived_seed(fields["seed"], index)
+        if index == 0 and at_home:
+            fields |= self._once
+        headers = self.original.headers
+        return replace(
+            self.original,
+            target=target,
+            body=b",".join([encode(fields)[:-1], memoryview(self._shared)[1:]]),
+            query=self.original.query if at_home else "",
+            headers=headers
+            if at_home
+            else {n: headers[n] for n in headers if n in _PORTABLE_HEADERS},
+            priority=Priority.EXTRA_CANDIDATE if index else Priority.FIRST_ANSWER,
+        )
+
+
+class Sampled(Source):
+    """Streams one answer, and keeps it as the provider sent it, to be replayed if it wins."""
+
+    target: Target
+    assembler: Assembler
+
+    def __init__(self, request: SharedRequest, target: Target, label: str) -> None:
+        self.target = target
+        self.label = label
+        self.protocol = request.protocol
+        self.frames: list[Frame] = []
+        self.headers: Mapping[str, str] | None = None  # set once the provider has accepted
+        self._request = request
+
+    async def produce(self, llm: LlmClient, run: Run, index: int) -> Reply:
+        replays_frames = bool(self._request.body.get("stream"))
+
+        def on_accepted(headers: httpx.Headers) -> None:
+            self.headers = headers
+
+        def on_frame(frame: Frame, delta: Delta | None) -> None:
+            if replays_frames:
+                self.frames.append(frame)
+            if delta and any(delta):
+                run.emit(CandidateGrew(index, delta))
+
+        quirks = llm.quirks.of(self.target, self.protocol.name)
+        while True:
+            refused = frozenset(quirks.refused)
+            call = self._request.call(self.target, index, refused)
+            try:
+                self.assembler = await llm.stream(call, on_accepted, on_frame)
+            except UpstreamRefusal as error:
+                # The one refusal to try again: of the field that LAV added to count tokens.
+                added = {Feature.STREAM_USAGE} - refused
+                if self.headers or not refused_feature(error_message(error.body), added):
+                    raise
+                quirks.refused.add(Feature.STREAM_USAGE)
+            else:
+                return self.assembler.reply()
+
+
+def _derived_seed(seed: int, index: int) -> int:
+    """The first candidate is the answer that the client would have had without LAV."""
+    if index == 0:
+        return seed
+    return int.from_bytes(hashlib.sha256(f"{seed}:{index}".encode()).digest()[:4]) >> 1

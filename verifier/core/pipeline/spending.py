@@ -1,0 +1,45 @@
+"""Estimates for calls that reported no tokens. Providers bill for a cancelled call too."""
+
+from collections.abc import Callable, Iterable, Set
+from functools import cache, partial
+
+from msgspec.structs import replace
+
+from verifier.core.runs.events import UsageEstimated
+from verifier.core.runs.record import RunRecord
+from verifier.core.verdicts.context import conversation_tokens
+from verifier.core.verdicts.tokens import estimate_tokens
+from verifier.core.wire.reply import Usage
+
+
+def unreported_usage(run: RunRecord, context_tokens: int, refused: Set[int]) -> UsageEstimated:
+    """`refused` are the verdicts that the provider did not take on, so they cost nothing."""
+    conversation = cache(partial(conversation_tokens, run.conversation))
+
+    def verdict_prompt(*sides: int) -> int:
+        answers = sum(estimate_tokens(run.candidates[side].text) for side in sides)
+        return min(conversation(), context_tokens) + answers
+
+    candidates = {
+        c.index: _prompt((other.usage for other in run.candidates), conversation)
+        + _written(c.text, c.reasoning, c.call_draft, *(call.arguments for call in c.tool_calls))
+        for c in run.candidates
+        if c.first_token is not None and not c.usage.total
+    }
+    verdicts = {
+        v.index: _prompt((other.usage for other in run.verdicts), partial(verdict_prompt, v.a, v.b))
+        + _written(v.text, v.reasoning)
+        for v in run.verdicts
+        if v.calls and not v.usage.total and v.index not in refused
+    }
+    return UsageEstimated(candidates, verdicts)
+
+
+def _prompt(siblings: Iterable[Usage], estimate: Callable[[], int]) -> Usage:
+    """The smallest prompt that a sibling call reported. A retried call reports a sum."""
+    known = min((usage for usage in siblings if usage.input), key=lambda u: u.input, default=None)
+    return replace(known, output=0) if known else Usage(estimate())
+
+
+def _written(*texts: str) -> Usage:
+    return Usage(output=sum(map(estimate_tokens, texts)))

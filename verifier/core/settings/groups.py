@@ -1,0 +1,138 @@
+"""The verifier app's settings."""
+
+from dataclasses import dataclass
+
+from verifier.core.i18n import gettext_lazy as _
+from verifier.core.i18n import pgettext_lazy
+from verifier.core.settings import kinds
+from verifier.core.settings.declaration import SettingsGroup, register, setting
+
+MAX_CANDIDATES = 16
+
+
+@register
+@dataclass(frozen=True)
+class Settings(SettingsGroup):
+    """How a request is answered and judged."""
+
+    editors = frozenset({"owner", "agent", "session"})
+
+    enabled: bool = setting(
+        kinds.Toggle(), True, _("Enabled"), _("When off, every request passes straight through.")
+    )
+    num_candidates: int = setting(
+        kinds.Integer(0, MAX_CANDIDATES),
+        3,
+        pgettext_lazy("how many", "Candidates"),
+        _("Answers to sample for each request. You pay for all of them. 0 or 1 passes through."),
+    )
+    verifier_provider: str = setting(
+        kinds.RouteName(),
+        "",
+        _("Verifier provider"),
+        _("The route that judges. Blank uses the request's own."),
+    )
+    verifier_model: str = setting(
+        kinds.ModelName(),
+        "",
+        _("Verifier model"),
+        _("The model that judges. Blank uses the request's, or another provider's default."),
+    )
+    criteria: str = setting(
+        kinds.Rubric(longest=8000),
+        "general",
+        _("Criteria"),
+        _("What makes an answer better: general, code, agent, maths, writing, or your own words."),
+    )
+    schedule: str = setting(
+        kinds.Choice(("adaptive", "full")),
+        "adaptive",
+        _("Schedule"),
+        _("adaptive stops once the result is settled; full plays the whole published tournament."),
+    )
+    repeats: int = setting(
+        kinds.Integer(1, 8), 2, _("Repeats"), _("Verdicts for each pair; adaptive may use fewer.")
+    )
+    pivots: int = setting(
+        kinds.Integer(1, MAX_CANDIDATES),
+        2,
+        _("Pivots"),
+        _("How many leaders of the first round the others are compared with."),
+    )
+    seed: int = setting(
+        kinds.Integer(0, 2**31 - 1), 0, _("Seed"), _("Shuffles the pairs of the first round.")
+    )
+    scoring: str = setting(
+        kinds.Choice(("auto", "scores", "choice")),
+        "auto",
+        _("Scoring"),
+        _(
+            "scores: the verifier reasons, then rates both answers. choice: it names the better "
+            "one in a single token. auto is choice on the embedded model and scores elsewhere."
+        ),
+    )
+    verifier_effort: str = setting(
+        kinds.Choice(("none", "low", "medium", "high")),
+        "low",
+        _("Verifier effort"),
+        _("How hard the verifier reasons, on models that can."),
+    )
+    verifier_context_tokens: int = setting(
+        kinds.Integer(256, 1_000_000),
+        24_000,
+        _("Verifier context"),
+        _("The most tokens of the conversation that a verdict sees. Each verdict pays for them."),
+    )
+    candidate_models: tuple[str, ...] = setting(
+        kinds.ModelList(),
+        (),
+        _("Candidate models"),
+        _("Models to draw candidates from in turn, as model or model@route. Empty: the request's."),
+    )
+    deadline_seconds: int = setting(
+        kinds.Integer(1, 3600),
+        240,
+        _("Deadline (seconds)"),
+        _("After this long, the best candidate so far is returned."),
+    )
+
+
+@register
+@dataclass(frozen=True)
+class HistorySettings(SettingsGroup):
+    """What is kept. Neither agents nor sessions may change it."""
+
+    store_content: bool = setting(
+        kinds.Toggle(),
+        True,
+        _("Store content"),
+        _("When off, new runs keep scores, timings and tokens, but no prompts or answers."),
+    )
+    retention_days: int = setting(
+        kinds.Integer(0, 36_500),
+        0,
+        _("Keep runs for (days)"),
+        _("Older runs are deleted. 0 keeps them until you delete them."),
+    )
+
+
+@register
+@dataclass(frozen=True)
+class CostSettings(SettingsGroup):
+    """What may be spent, and what it costs. Neither agents nor sessions may change it."""
+
+    daily_token_budget: int = setting(
+        kinds.Integer(0, 10**12),
+        0,
+        _("Daily token budget"),
+        _("Past this many tokens in a UTC day, requests pass through. 0 sets no budget."),
+    )
+    prices: dict[str, dict[str, float]] = setting(  # noqa: RUF009 (setting() makes a field)
+        kinds.PriceList(),
+        {},
+        _("Prices"),
+        _(
+            "A line for each model: name, then $ per million input, output, cached "
+            "and cache-write tokens."
+        ),
+    )

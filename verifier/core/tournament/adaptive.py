@@ -1,0 +1,168 @@
+"""The pivot tournament, played only while its result is open."""
+
+import random
+from collections import Counter
+from collections.abc import Mapping
+
+from verifier.core.tournament.entrants import Entrants
+from verifier.core.tournament.estimates import Estimates
+from verifier.core.tournament.full import call_range
+from verifier.core.tournament.schedule import Match, Rewards, Round, Rules, Schedule, Standing
+
+#: Judging stops when taking the leader is expected to lose less reward than this. Each verdict
+#: after the ring adds as much again, since a race that stays close is one between near equals.
+TOLERANCE = 0.005
+#: A lead of at least this much is called clear: two steps of the 20-point scale.
+CLEAR_LEAD = 0.1
+CALLS_PER_ENTRY = 3
+#: The verifier is given up on when its failures outnumber its readable verdicts by this many.
+FAILURE_LIMIT = 3
+
+
+def call_limit(rules: Rules, entries: int) -> int:
+    fewest_of_full, _ = call_range(rules, entries)
+    if rules.deterministic:
+        return fewest_of_full
+    return min(fewest_of_full, CALLS_PER_ENTRY * entries, entries * (entries - 1) * rules.repeats)
+
+
+class AdaptiveSchedule(Schedule):
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._random = random.Random(rules.seed)
+        self._clockwise = self._random.random() < 0.5
+        self._entrants = Entrants()
+        self._estimates = Estimates(choices=rules.deterministic)
+        self._entries: list[int] = []  # distinct answers, in ring order
+        self._ring: list[tuple[int, int]] = []  # pairs still to start
+        self._pivots: list[int] = []
+        self._closed = False
+        self._fresh: list[Match] = []
+        self._running: dict[int, Match] = {}
+        self._asked: Counter[tuple[int, int]] = Counter()
+        self._failed: list[tuple[int, int]] = []
+        self._verdicts: Counter[int] = Counter()  # readable ones, by entry
+
+    def enter(self, fingerprints: Mapping[int, str]) -> None:
+        arrivals = self._entrants.add(fingerprints)
+        self._random.shuffle(arrivals)
+        for entry in arrivals:
+            if self._entries:
+                self._link(self._entries[-1], entry)
+            self._entries.append(entry)
+            self._estimates.add(entry)
+        self._advance()
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        self.stop = self._entrants.walkover()
+        # Judging each pair in both orders already puts every entry in both slots.
+        if self.stop is None and not self._rules.deterministic:
+            self._link(self._entries[-1], self._entries[0])
+        self._advance()
+
+    def next_matches(self) -> list[Match]:
+        fresh, self._fresh = self._fresh, []
+        return [] if self.stop else fresh
+
+    def record(self, match: Match, rewards: Rewards | None) -> None:
+        if self.stop:
+            return
+        del self._running[match.id]
+        if rewards is None:
+            self._failed.append((match.a, match.b))
+        else:
+            self._estimates.observe(match.a, match.b, rewards)
+            self._verdicts.update((match.a, match.b))
+        self._advance()
+
+    def standings(self) -> list[Standing]:
+        rows = [self._standing(*item) for item in self._entrants.original.items()]
+        return self._entrants.ranked(rows, tie_order=self._leaders())
+
+    def _standing(self, candidate: int, entry: int) -> Standing:
+        if not self._verdicts[entry]:
+            return Standing(candidate, None, pivot=candidate in self._pivots)
+        score = min(1.0, max(0.0, self._estimates.reward(entry)))
+        error = self._estimates.standard_error(entry)
+        return Standing(candidate, score, self._verdicts[entry], error, candidate in self._pivots)
+
+    def _leaders(self) -> list[int]:
+        arrived = (c for c, first in self._entrants.original.items() if c == first)
+        return sorted(
+            arrived, key=lambda entry: (not self._verdicts[entry], -self._estimates.reward(entry))
+        )
+
+    def _link(self, earlier: int, later: int) -> None:
+        self._ring.append((earlier, later) if self._clockwise else (later, earlier))
+
+    def _advance(self) -> None:
+        if self.stop:
+            return
+        read = self._verdicts.total() // 2
+        verifier_works = len(self._failed) < FAILURE_LIMIT + read
+        if verifier_works:
+            for a, b in self._ring:
+                self._start(a, b, "ring")
+            self._ring.clear()
+        if not self._closed or self._must_wait():
+            return
+        leader, *rivals = leaders = self._leaders()
+        pairs_heard = read // 2 if self._rules.deterministic else read
+        tolerance = TOLERANCE * max(1, pairs_heard - len(rivals) + 1)
+        threats = {
+            rival: loss
+            for rival in rivals
+            if (loss := self._expected_loss(leader, rival)) >= tolerance
+        }
+        if not threats:
+            lead = self._estimates.reward(leader) - self._estimates.reward(rivals[0])
+            # Wait for the leader's other ring verdict: it is already paid for, and the lead may
+            # rest on one wrong verdict.
+            if not any(m.round == "ring" and leader in (m.a, m.b) for m in self._running.values()):
+                self.stop = "clear_lead" if lead >= CLEAR_LEAD else "equally_good"
+            return
+        self._pivots = self._pivots or leaders[: self._rules.pivots]
+        while verifier_works and self._has_room() and (pair := self._next_pair(leader, threats)):
+            self._start(*pair, "pivot")
+        if not self._running:
+            self.stop = "exhausted"
+
+    def _must_wait(self) -> bool:
+        """Whether a verdict that is under way has to be heard, whatever the estimates say."""
+        if self._rules.deterministic:
+            return bool(self._running)
+        return any(
+            not (self._verdicts[match.a] and self._verdicts[match.b])
+            or (match.round == "ring" and len(self._entries) == 2)
+            for match in self._running.values()
+        )
+
+    def _expected_loss(self, leader: int, rival: int) -> float:
+        return self._estimates.expected_loss(leader, rival) if self._verdicts[rival] else 1.0
+
+    def _has_room(self) -> bool:
+        """One verdict runs for each pivot. A deterministic verifier hears one pair at a time."""
+        at_once = 1 if self._rules.deterministic else len(self._pivots)
+        limit = call_limit(self._rules, len(self._entries))
+        return len(self._running) < at_once and self._asked.total() < limit
+
+    def _next_pair(self, leader: int, threats: dict[int, float]) -> tuple[int, int] | None:
+        """The leader and its most dangerous rival, in the order that has been heard less."""
+        running = [{match.a, match.b} for match in self._running.values()]
+        cap = 1 if self._rules.deterministic else self._rules.repeats
+        for rival in sorted(threats, key=lambda r: -threats[r] / (1 + running.count({leader, r}))):
+            if leader in self._pivots or rival in self._pivots:
+                for pair in sorted([(rival, leader), (leader, rival)], key=self._asked.__getitem__):
+                    if self._asked[pair] < cap and pair not in self._failed:
+                        return pair
+        return None
+
+    def _start(self, a: int, b: int, stage: Round) -> None:
+        for pair in [(a, b), (b, a)] if self._rules.deterministic else [(a, b)]:
+            match = Match(self._asked.total(), *pair, stage)
+            self._asked[pair] += 1
+            self._running[match.id] = match
+            self._fresh.append(match)

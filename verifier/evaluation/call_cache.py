@@ -1,0 +1,63 @@
+"""What evaluations have paid for, so that none pays for it again."""
+
+import asyncio
+from contextlib import suppress
+from typing import TypeVar
+
+import msgspec
+from channels.db import database_sync_to_async
+from django.db import IntegrityError
+
+from verifier.core.wire.reply import Usage
+from verifier.evaluation.examples import digest
+from verifier.evaluation.models import Evaluation, PaidAnswer
+from verifier.services.runtime import Runtime
+from verifier.storage.history.redaction import without_quotes
+
+T = TypeVar("T")
+
+
+class CallCache:
+    """`calls` and `usage` are what was really spent since it was opened."""
+
+    def __init__(self, runtime: Runtime, evaluation: Evaluation) -> None:
+        self.calls = 0
+        self.usage = Usage()
+        self._runtime = runtime
+        self._evaluation = evaluation
+        self._writes: set[asyncio.Task[None]] = set()
+
+    @property
+    def stores_content(self) -> bool:
+        return self._evaluation.has_content and self._runtime.config.current.history.store_content
+
+    def storable(self, error: str) -> str:
+        return error if self.stores_content else without_quotes(error)
+
+    async def recall(self, key: str, kind: type[T]) -> T | None:
+        stored = await database_sync_to_async(self._read)(self._salted(key))
+        return None if stored is None else msgspec.convert(stored, kind)
+
+    def keep(self, row: int, key: str, value: object) -> None:
+        """Written in a task of its own, which stopping the evaluation does not cancel."""
+        answer = PaidAnswer(
+            evaluation=self._evaluation, row=row, key=self._salted(key), value=value
+        )
+        task = asyncio.create_task(database_sync_to_async(self._write)(answer))
+        self._writes.add(task)
+        task.add_done_callback(self._writes.discard)
+
+    async def settle(self) -> None:
+        if self._writes:
+            await asyncio.wait(self._writes)
+
+    def _salted(self, key: str) -> str:
+        return digest(self._evaluation.salt, key)
+
+    def _read(self, key: str) -> object:
+        answers = PaidAnswer.objects.filter(key=key).order_by("id")
+        return answers.values_list("value", flat=True).first()
+
+    def _write(self, answer: PaidAnswer) -> None:
+        with suppress(IntegrityError):  # the evaluation has just been deleted
+            answer.save()

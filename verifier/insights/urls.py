@@ -1,8 +1,0 @@
-from django.urls import path
-
-from verifier.insights import views
-
-urlpatterns = [
-    path("insights/", views.insights, name="insights"),
-    path("insights/review/", views.review, name="review"),
-]

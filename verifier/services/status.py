@@ -1,0 +1,63 @@
+"""What LAV is doing, globally and for one session."""
+
+from typing import Any
+
+import msgspec
+from channels.db import database_sync_to_async
+from django.db import Error
+
+from verifier.services.runtime import Runtime
+from verifier.storage.config.models import Installation
+from verifier.storage.history.tallies import COUNTERS, counters, tokens_today
+from verifier.storage.sessions.models import Session
+
+
+async def read_status(runtime: Runtime, session: str = "") -> dict[str, Any]:
+    """It answers even when the database does not, since that is when people ask."""
+    await runtime.recorder.flush()
+    config = runtime.config.current
+    problems = runtime.problems.messages()
+    try:
+        totals, tokens, state = await _stored_totals()
+        session_now = await session_state(runtime, session) if session else None
+    except Error as error:
+        totals, tokens, state = dict.fromkeys(COUNTERS), runtime.tokens_today, Installation()
+        session_now = None
+        problems.append(f"The database cannot be read: {error}")
+    budget = config.cost.daily_token_budget
+    return {
+        "config": config.values(),
+        "counters": totals,
+        "lastError": state.last_error or next(iter(problems), None),
+        "lastErrorAt": state.last_error_at and state.last_error_at.isoformat(),
+        "lastErrorRun": state.last_error_run or None,
+        "session": session_now,
+        "problems": problems,
+        "pausedVerifiers": runtime.engine.breaker.paused(),
+        "budget": {"limit": budget or None, "usedToday": tokens, "spent": 0 < budget <= tokens},
+        "localModel": msgspec.to_builtins(runtime.local.status),
+    }
+
+
+async def session_state(runtime: Runtime, session: str) -> dict[str, Any]:
+    await runtime.recorder.flush()
+    seen = await database_sync_to_async(Session.objects.filter(id=session).first)()
+    parent = seen.parent if seen else ""
+    config = runtime.config.current
+    settings = config.settings_for(session, parent)
+    return {
+        "id": session,
+        "enabled": settings.enabled,
+        "overrides": dict(config.overrides.get(session, {})),
+        "effective": settings.by_key(),
+        "parent": parent or None,
+        "client": (seen and seen.client) or None,
+        "lastSeen": seen.last_seen.isoformat() if seen else None,
+        "runs": seen.runs if seen else 0,
+        "tokens": seen.tokens if seen else 0,
+    }
+
+
+@database_sync_to_async
+def _stored_totals() -> tuple[dict[str, Any], int, Installation]:
+    return counters(), tokens_today(), Installation.get()

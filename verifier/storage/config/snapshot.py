@@ -1,0 +1,83 @@
+"""All configuration at one revision, held in memory so that a request reads no database."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings as django_settings
+
+from verifier.core.routes.route import FROM_ENVIRONMENT, LOCAL, Route
+from verifier.core.routes.table import RouteTable
+from verifier.core.settings.declaration import SETTINGS, G
+from verifier.core.settings.groups import CostSettings, HistorySettings, Settings
+from verifier.storage.config.models import Installation, SavedRoute, SavedSetting
+from verifier.storage.sessions.models import SessionOverride
+
+
+@dataclass(frozen=True)
+class Config:
+    revision: int
+    identity: str
+    saved: Mapping[str, Any]  # global values that override a default
+    overrides: Mapping[str, Mapping[str, Any]]  # by session
+    routes: RouteTable
+
+    @classmethod
+    def load(cls) -> "Config":
+        # The revision is read first: a change made meanwhile then causes another load.
+        installation = Installation.get()
+        return cls(
+            revision=installation.revision,
+            identity=installation.identity,
+            saved=_typed(dict(SavedSetting.objects.values_list("key", "value"))),
+            overrides={row.session: _typed(row.values) for row in SessionOverride.objects.all()},
+            routes=_load_routes(),
+        )
+
+    def group(self, group: type[G]) -> G:
+        return group.resolve(self.saved)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.group(Settings)
+
+    @cached_property
+    def history(self) -> HistorySettings:
+        return self.group(HistorySettings)
+
+    @cached_property
+    def cost(self) -> CostSettings:
+        return self.group(CostSettings)
+
+    def values(self) -> dict[str, Any]:
+        """The global value of every setting."""
+        return {key: self.saved.get(key, item.default) for key, item in SETTINGS.items()}
+
+    def overrides_for(self, session: str, parent: str = "") -> dict[str, Any]:
+        return {**self.overrides.get(parent, {}), **self.overrides.get(session, {})}
+
+    def settings_for(self, session: str, parent: str = "") -> Settings:
+        return self.settings.overridden(self.overrides_for(session, parent))
+
+
+def _typed(stored: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: SETTINGS[key].kind.clean(stored[key]) for key in stored if key in SETTINGS}
+
+
+def _load_routes() -> RouteTable:
+    routes: dict[str, Route] = {}
+    default = None
+    if django_settings.LAV_UPSTREAM_URL:
+        default = routes[FROM_ENVIRONMENT] = Route(
+            name=FROM_ENVIRONMENT,
+            url=django_settings.LAV_UPSTREAM_URL.rstrip("/"),
+            key=django_settings.LAV_UPSTREAM_KEY,
+            model=django_settings.LAV_UPSTREAM_MODEL,
+        )
+    for row in SavedRoute.objects.order_by("name"):
+        route = routes[row.name] = Route(**{f.name: getattr(row, f.name) for f in fields(Route)})
+        if row.is_default and default is None:
+            default = route
+    routes[LOCAL] = Route(name=LOCAL, model=LOCAL, protocol="chat")
+    return RouteTable(routes, default)

@@ -1,0 +1,115 @@
+"""Runs as files, made a few at a time so that an export of any size streams."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+
+from channels.db import database_sync_to_async
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from verifier.core.errors import InvalidRequest
+from verifier.core.runs.cost import Prices, cost_of
+from verifier.core.runs.record import RunRecord
+from verifier.storage.files.jsonl import JSONL_TYPE, json_lines
+from verifier.storage.files.spreadsheet import BOM, CSV_TYPE, csv_line
+from verifier.storage.history.datasets import eval_rows, preference_pairs
+from verifier.storage.history.described import describe
+from verifier.storage.history.labels import explain
+from verifier.storage.history.models import StoredRun
+from verifier.storage.history.rows import load_runs
+from verifier.storage.history.words import answer_text
+from verifier.storage.history.writing import chunks
+
+RUNS_AT_ONCE = 25
+_FIELDS = (
+    *("kind", "origin", "batch", "session", "client", "route", "model", "verifier_model"),
+    *("outcome", "reason", "error", "winner", "user_pick", "duration", "verifier_calls"),
+)
+_COLUMNS = (
+    *("id", "created", *_FIELDS, "candidates", "input_tokens", "output_tokens", "cost"),
+    *("explanation", "prompt", "answer"),
+)
+
+
+@dataclass(frozen=True)
+class Format:
+    file_name: str
+    content_type: str
+    write: Callable[[RunRecord, Prices], bytes]
+    header: bytes = b""
+    takes: Q | None = None  # makes it a data set, in which only these runs belong
+
+
+def _csv_row(record: RunRecord, prices: Prices) -> bytes:
+    answer = ""
+    if record.winner is not None and record.candidates:
+        answer = answer_text(record.candidates[record.winner])
+    cells = [
+        record.id,
+        record.created.isoformat(timespec="seconds"),
+        *(getattr(record, name) for name in _FIELDS),
+        len(record.candidates),
+        record.usage.input,
+        record.usage.output,
+        cost_of(record, prices),
+        explain(record),
+        record.conversation.task or record.title,
+        answer,
+    ]
+    return csv_line(cells).encode()
+
+
+FORMATS = {
+    "jsonl": Format(
+        "lav-runs.jsonl", JSONL_TYPE, lambda record, prices: json_lines([describe(record, prices)])
+    ),
+    "csv": Format("lav-runs.csv", CSV_TYPE, _csv_row, (BOM + csv_line(_COLUMNS)).encode()),
+    "eval": Format(
+        "lav-eval.jsonl",
+        JSONL_TYPE,
+        lambda record, _: json_lines(eval_rows(record)),
+        takes=Q(has_content=True, user_pick__isnull=False),
+    ),
+    "pairs": Format(
+        "lav-pairs.jsonl",
+        JSONL_TYPE,
+        lambda record, _: json_lines(preference_pairs(record)),
+        takes=Q(has_content=True)
+        & (Q(user_pick__isnull=False) | Q(outcome="selected") & ~Q(review__answer="tie")),
+    ),
+}
+
+
+def format_named(name: str) -> Format:
+    if name not in FORMATS:
+        raise InvalidRequest({"format": _("Must be one of: %s.") % ", ".join(FORMATS)})
+    return FORMATS[name]
+
+
+async def export(runs: QuerySet[StoredRun], form: Format, prices: Prices) -> AsyncIterator[bytes]:
+    """The runs that match as it starts, less any that are deleted meanwhile."""
+    yield form.header
+    listed = await database_sync_to_async(_ids)(runs, form)
+    for chunk in chunks(listed, RUNS_AT_ONCE):
+        yield await database_sync_to_async(_write)(chunk, form, prices)
+
+
+def _ids(runs: QuerySet[StoredRun], form: Format) -> list[str]:
+    if form.takes is None:
+        return list(runs.values_list("id", flat=True))
+    # A run and its re-judgments share their candidates, so together they would repeat or
+    # contradict each other. The newest with the user's pick stands for them, or else the newest.
+    parents = dict(StoredRun.objects.filter(parent__gt="").values_list("id", "parent"))
+    taken = list(runs.filter(form.takes).values_list("id", "user_pick"))
+    standing_for: dict[str, str] = {}
+    for run_id, _pick in sorted(taken, key=lambda row: row[1] is None):
+        original = run_id
+        while original in parents:
+            original = parents[original]
+        standing_for.setdefault(original, run_id)
+    kept = set(standing_for.values())
+    return [run_id for run_id, _pick in taken if run_id in kept]
+
+
+def _write(ids: Sequence[str], form: Format, prices: Prices) -> bytes:
+    return b"".join(form.write(record, prices) for record in load_runs(ids))

@@ -1,0 +1,154 @@
+"""Turns run records into rows and back.
+
+A record's field goes to the column of its name, or else into the row's `document`.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from django.db import models
+from django.utils import timezone
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from verifier.core.runs.record import CandidateRecord, RunRecord, VerdictRecord
+from verifier.core.wire.reply import Usage
+from verifier.storage.history.conversations import (
+    ConversationKeys,
+    ConversationWriter,
+    load_conversations,
+    release_conversations,
+)
+from verifier.storage.history.models import Candidate, StoredRun, UnfinishedDeletion, Verdict
+from verifier.storage.history.search import add_entries, remove_entries
+from verifier.storage.history.writing import chunks, insert, lock_history
+from verifier.storage.measures.totals import add_measures
+
+LONGEST_NAME = 200
+
+_USAGE_PREFIXES = {"usage": "usage", "answer_usage": "answer", "verifier_usage": "verifier"}
+_STORED_APART = ("conversation", "candidates", "verdicts")
+
+Record = TypeVar("Record", bound=Struct)
+
+
+def save_runs(records: Sequence[RunRecord]) -> None:
+    """Stores each record, over its row from when it was running. Call in a transaction."""
+    lock_history()
+    records = [_indexable(record) for record in records]
+    earlier = holdings_of([record.id for record in records])
+    remove_entries(earlier.search_rows)
+    search_rows = add_entries([record for record in records if record.has_content])
+    conversations = ConversationWriter()
+    keys = [conversations.add(record.conversation) for record in records]
+    conversations.save()
+    now = timezone.now()
+    runs = [
+        _columns_of(record, StoredRun)
+        | conversation._asdict()
+        | {
+            "candidate_count": len(record.candidates),
+            "heartbeat": now if record.outcome == "running" else None,
+            "search_row": search_rows.get(record.id),
+        }
+        for record, conversation in zip(records, keys, strict=True)
+    ]
+    insert(StoredRun, runs, existing="replace")
+    for model, name in ((Candidate, "candidates"), (Verdict, "verdicts")):
+        steps = [
+            _columns_of(step, model) | {"run_id": record.id}
+            for record in records
+            for step in getattr(record, name)
+        ]
+        insert(model, steps)
+    add_measures(records)
+    # Storing content may have been turned off since one of these runs started.
+    if dropped := earlier.conversations.difference(keys):
+        release_conversations(dropped)
+        UnfinishedDeletion.objects.create()
+
+
+class Holdings(NamedTuple):
+    """What some runs have outside their own rows."""
+
+    conversations: set[ConversationKeys]
+    search_rows: list[int]
+
+
+def holdings_of(run_ids: Sequence[str]) -> Holdings:
+    holdings = Holdings(set(), [])
+    for chunk in chunks(run_ids):
+        runs = StoredRun.objects.filter(id__in=chunk, search_row__isnull=False)
+        for search_row, *keys in runs.values_list("search_row", *ConversationKeys._fields):
+            holdings.conversations.add(ConversationKeys(*keys))
+            holdings.search_rows.append(search_row)
+    return holdings
+
+
+def summary_of(run: StoredRun) -> RunRecord:
+    """The record without its conversation, candidates or verdicts. Makes no query."""
+    return _restored(vars(run), RunRecord)
+
+
+def outlines_of(runs: Sequence[StoredRun]) -> list[RunRecord]:
+    """The records with their candidates, but no conversation or verdicts. Makes one query."""
+    records = {run.id: summary_of(run) for run in runs}
+    _add_candidates(records)
+    return list(records.values())
+
+
+def load_runs(run_ids: Sequence[str]) -> list[RunRecord]:
+    """The whole records of those that exist, in this order. Takes one of `chunks` at most."""
+    rows = {row["id"]: row for row in StoredRun.objects.filter(id__in=run_ids).values()}
+    records = {key: _restored(rows[key], RunRecord) for key in run_ids if key in rows}
+    _add_candidates(records)
+    for row in Verdict.objects.filter(run__in=records).order_by("index").values():
+        records[row["run_id"]].verdicts.append(_restored(row, VerdictRecord))
+    keys_of = itemgetter(*ConversationKeys._fields)
+    conversations = load_conversations([ConversationKeys(*keys_of(rows[key])) for key in records])
+    for record, conversation in zip(records.values(), conversations, strict=True):
+        record.conversation = conversation
+    return list(records.values())
+
+
+def load_run(run_id: str) -> RunRecord | None:
+    return next(iter(load_runs([run_id])), None) if run_id.isalnum() else None
+
+
+def _add_candidates(records: Mapping[str, RunRecord]) -> None:
+    for row in Candidate.objects.filter(run__in=records).order_by("index").values():
+        records[row["run_id"]].candidates.append(_restored(row, CandidateRecord))
+
+
+def _indexable(record: RunRecord) -> RunRecord:
+    """PostgreSQL refuses a long index entry, and a client can send any name as its model."""
+    return replace(record, model=record.model[:LONGEST_NAME], session=record.session[:LONGEST_NAME])
+
+
+@cache
+def _column_names(model: type[models.Model]) -> frozenset[str]:
+    return frozenset(field.attname for field in model._meta.concrete_fields)
+
+
+def _columns_of(value: Struct, model: type[models.Model]) -> dict[str, Any]:
+    names = _column_names(model)
+    columns: dict[str, Any] = {"document": {}}
+    for name, item in asdict(value).items():
+        if name in names:
+            columns[name] = item
+        elif name in _USAGE_PREFIXES:
+            columns |= {f"{_USAGE_PREFIXES[name]}_{part}": n for part, n in asdict(item).items()}
+        elif item and name not in _STORED_APART:
+            columns["document"][name] = item
+    return columns
+
+
+def _restored(columns: Mapping[str, Any], kind: type[Record]) -> Record:
+    fields = {**columns, **columns["document"]}
+    for name, prefix in _USAGE_PREFIXES.items():
+        if f"{prefix}_input" in fields:
+            fields[name] = {part: fields[f"{prefix}_{part}"] for part in Usage.__struct_fields__}
+    return msgspec.convert(fields, kind)

@@ -1,0 +1,95 @@
+"""What one run's verdicts say about the verifier itself.
+
+The adaptive schedule fills slots by arrival, and asks again only where a race is close, so shares
+over all verdicts would mislead. Only the ring is planned before any verdict is heard.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from statistics import fmean
+from typing import NamedTuple
+
+from verifier.core.runs.record import RunRecord
+
+#: One answer counts as longer than another when it is at least this many times as long.
+LONGER = 1.1
+#: Rewards that are closer than this are a tie, whatever the last bits of a sum say.
+TIE = 1e-6
+
+
+class Heard(NamedTuple):
+    """A readable verdict. `lead` is slot A's reward less slot B's."""
+
+    a: int
+    b: int
+    lead: float
+    in_ring: bool
+
+
+def answers_of(record: RunRecord) -> dict[int, int]:
+    """Each complete candidate, with the earliest one that gave the same answer."""
+    return {
+        candidate.index: candidate.index if candidate.same_as is None else candidate.same_as
+        for candidate in record.candidates
+        if candidate.state == "complete"
+    }
+
+
+def symptoms_of(record: RunRecord) -> dict[str, float]:
+    """The figures that `verifier.web.insights.health` reads."""
+    heard = [
+        Heard(verdict.a, verdict.b, verdict.reward_a - verdict.reward_b, verdict.round == "ring")
+        for verdict in record.verdicts
+        if verdict.reward_a is not None and verdict.reward_b is not None
+    ]
+    failed = sum(verdict.state == "failed" for verdict in record.verdicts)
+    planned, rematches = _flips(heard, answers_of(record))
+    symptoms = {
+        **_tally("unreadable", [True] * failed + [False] * len(heard)),
+        **_tally("flips", planned),
+        **_tally("rematches", rematches),
+    }
+    ring = [verdict for verdict in heard if verdict.in_ring]
+    if ring and Counter(v.a for v in ring) == Counter(v.b for v in ring):
+        # Each candidate sat as often in one slot as in the other, so their merits cancel out of
+        # the mean lead, and the slots cancel out of each candidate's own.
+        lead = fmean(verdict.lead for verdict in ring)
+        symptoms |= {"slot": lead, "slot squared": lead**2, "slot runs": 1}
+        symptoms |= _tally("longer", _longer_won(ring, record))
+    return symptoms
+
+
+def _tally(name: str, cases: Sequence[bool]) -> dict[str, float]:
+    return {name: sum(cases), f"{name} of": len(cases), f"{name} runs": 1} if cases else {}
+
+
+def _flips(heard: Sequence[Heard], answers: Mapping[int, int]) -> tuple[list[bool], list[bool]]:
+    """For each pair heard in both orders, whether the same slot won both times.
+
+    Pairs whose two orders were planned together come first, and the rematches second.
+    """
+    first: dict[tuple[int, int], Heard] = {}
+    for verdict in heard:
+        first.setdefault((verdict.a, verdict.b), verdict)
+    planned: list[bool] = []
+    rematches: list[bool] = []
+    for (a, b), one in first.items():
+        if a < b and (other := first.get((b, a))) and answers.get(a) != answers.get(b):
+            flipped = min(one.lead, other.lead) > TIE or max(one.lead, other.lead) < -TIE
+            (planned if one.in_ring and other.in_ring else rematches).append(flipped)
+    return planned, rematches
+
+
+def _longer_won(ring: Sequence[Heard], record: RunRecord) -> list[bool]:
+    """For each two candidates of clearly different length that did not tie."""
+    leads = defaultdict(list)
+    for verdict in ring:
+        leads[verdict.a].append(verdict.lead)
+        leads[verdict.b].append(-verdict.lead)
+    by_length = sorted((record.candidates[i].length, fmean(own)) for i, own in leads.items())
+    return [
+        longer_lead > shorter_lead
+        for (shorter, shorter_lead), (longer, longer_lead) in combinations(by_length, 2)
+        if longer > shorter * LONGER and abs(longer_lead - shorter_lead) > TIE
+    ]

@@ -1,0 +1,52 @@
+"""History for scripts."""
+
+from typing import Any
+
+from channels.db import database_sync_to_async
+from django.http import HttpRequest
+
+from verifier.core.errors import LavError, NotFound
+from verifier.services.runtime import get_runtime
+from verifier.storage.history.deletion import delete_chosen
+from verifier.storage.history.described import describe, summarize
+from verifier.storage.history.filters import Filters
+from verifier.storage.history.paging import page_of
+from verifier.storage.history.rows import outlines_of
+from verifier.web.api.endpoint import endpoint
+
+
+class StillRunning(LavError):
+    status = 409
+    code = "still_running"
+
+
+@endpoint("GET")
+async def runs(request: HttpRequest) -> dict[str, Any]:
+    await get_runtime().recorder.flush()
+    return await database_sync_to_async(_listing)(request)
+
+
+@endpoint("GET", "DELETE")
+async def run(request: HttpRequest, run_id: str) -> dict[str, Any]:
+    runtime = get_runtime()
+    record = await runtime.find_run(run_id)
+    if record is None:
+        raise NotFound("No run has this id. It may have been deleted.")
+    if request.method == "GET":
+        return describe(record, runtime.config.current.cost.prices)
+    if record.outcome == "running":
+        raise StillRunning("This run is still going. Delete it when it has ended.")
+    return {"deleted": await database_sync_to_async(delete_chosen)([run_id])}
+
+
+def _listing(request: HttpRequest) -> dict[str, Any]:
+    prices = get_runtime().config.current.cost.prices
+    page = page_of(Filters(request.GET).runs(), request.GET)
+    following = None
+    if page.older:
+        query = request.GET.copy()
+        query.pop("after", None)
+        query["before"] = page.older
+        following = request.build_absolute_uri(f"{request.path}?{query.urlencode()}")
+    summaries = [summarize(record, prices) for record in outlines_of(page.runs)]
+    return {"runs": summaries, "next": following}

@@ -1,0 +1,186 @@
+"""What selection changed, and what it took, over any set of runs."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from verifier.core.runs.cost import Prices, usage_cost
+from verifier.core.wire.reply import Usage
+from verifier.storage.history.labels import REASON_LABELS
+from verifier.storage.measures.measuring import MARGIN_BANDS, Figures
+from verifier.storage.measures.totals import add_to
+from verifier.web.insights.scope import Scope
+from verifier.web.insights.shares import Share
+
+
+class Cause(NamedTuple):
+    reason: str
+    label: str
+    share: Share
+
+
+class Band(NamedTuple):
+    start: float
+    end: float
+    share: Share
+
+
+class Spending(NamedTuple):
+    tokens: int
+    cost: float | None  # None where a model has no price
+
+
+@dataclass(frozen=True)
+class Summary:
+    prices: Prices
+    figures: Figures = field(default_factory=dict)
+
+    def count(self, name: str) -> int:
+        return int(self.figures.get(name, 0))
+
+    @property
+    def runs(self) -> int:
+        return self.count("runs")
+
+    @property
+    def tournaments(self) -> int:
+        return self.runs - self.count("passthrough")
+
+    @property
+    def differed(self) -> Share:
+        return Share(self.count("differed"), self.count("picks"))
+
+    @property
+    def differed_by_chance(self) -> float:
+        return self.figures.get("differed by chance", 0) / max(1, self.count("picks"))
+
+    @property
+    def identical(self) -> Share:
+        return Share(self.count("identical"), self.count("picks"))
+
+    @property
+    def fell_back(self) -> Share:
+        return Share(self.count("fallback"), self.count("fallback") + self.count("selected"))
+
+    @property
+    def passed_through(self) -> Share:
+        return Share(self.count("passthrough"), self.runs)
+
+    @property
+    def calls_saved(self) -> Share:
+        return Share(self.count("full calls") - self.count("calls"), self.count("full calls"))
+
+    @property
+    def margin(self) -> float | None:
+        """The mean, over the picks that differed from the first candidate."""
+        count = sum(self._family("margin").values())
+        return self.figures.get("margin", 0) / count if count else None
+
+    @property
+    def margin_bands(self) -> list[Band]:
+        counts = self._family("margin")
+        return [
+            Band(start, end, Share(counts.get(str(i), 0), sum(counts.values())))
+            for i, (start, end) in enumerate(
+                zip((0, *MARGIN_BANDS), (*MARGIN_BANDS, 1), strict=True)
+            )
+        ]
+
+    @property
+    def fallbacks(self) -> list[Cause]:
+        return self._causes("fallback")
+
+    @property
+    def passthroughs(self) -> list[Cause]:
+        return self._causes("passthrough")
+
+    @property
+    def median_wait(self) -> float | None:
+        return self._wait(0.5)
+
+    @property
+    def long_wait(self) -> float | None:
+        return self._wait(0.95)
+
+    @cached_property
+    def spending(self) -> dict[str, Spending]:
+        """On the first candidate, on the extra ones, on the verifier, and on those two as added."""
+        parts: dict[str, dict[str, int]] = defaultdict(dict)
+        for name, tokens in self._family("tokens").items():
+            part, payee = name.split(" ", 1)
+            parts[payee][part] = tokens
+        bills: dict[str, list[Spending]] = {"first": [], "extra": [], "verifier": []}
+        for payee, counts in parts.items():
+            role, route, model = payee.split(" ", 2)
+            usage = Usage(**counts)
+            bills[role].append(Spending(usage.total, usage_cost(usage, model, route, self.prices)))
+        bills["added"] = bills["extra"] + bills["verifier"]
+        return {role: _sum(items) for role, items in bills.items()}
+
+    @property
+    def token_multiple(self) -> float | None:
+        first = self.spending["first"].tokens
+        return 1 + self.spending["added"].tokens / first if first else None
+
+    def _family(self, prefix: str) -> dict[str, int]:
+        return {
+            name.removeprefix(f"{prefix}:"): int(value)
+            for name, value in self.figures.items()
+            if name.startswith(f"{prefix}:")
+        }
+
+    def _causes(self, outcome: str) -> list[Cause]:
+        return [
+            Cause(reason, str(REASON_LABELS.get(reason, reason)), Share(n, self.count(outcome)))
+            for reason, n in sorted(self._family(outcome).items(), key=lambda item: -item[1])
+        ]
+
+    def _wait(self, quantile: float) -> float | None:
+        waits = sorted((float(seconds), count) for seconds, count in self._family("wait").items())
+        rank = math.ceil(quantile * sum(count for _, count in waits))
+        reached = accumulate(count for _, count in waits)
+        return next((wait for (wait, _), n in zip(waits, reached, strict=True) if n >= rank), None)
+
+
+class Breakdown(NamedTuple):
+    whole: Summary
+    by_day: dict[date, Summary]
+    by_model: dict[str, Summary]
+    by_verifier: dict[str, Summary]
+
+
+def break_down(scope: Scope, prices: Prices) -> Breakdown:
+    """Models and verifiers come busiest first."""
+    days: dict[date, Summary] = defaultdict(lambda: Summary(prices))
+    pairings: dict[tuple[str, str], Figures] = defaultdict(dict)
+    for day, model, verifier, figures in scope.totals().values_list(
+        "day", "model", "verifier", "figures"
+    ):
+        add_to(days[day].figures, {name: figures.get(name, 0) for name in _CHARTED})
+        add_to(pairings[model, verifier], figures)
+    whole = Summary(prices)
+    models: dict[str, Summary] = defaultdict(lambda: Summary(prices))
+    verifiers: dict[str, Summary] = defaultdict(lambda: Summary(prices))
+    for (model, verifier), figures in pairings.items():
+        for summary in (whole, models[model], verifiers[verifier]):
+            add_to(summary.figures, figures)
+    return Breakdown(whole, dict(days), _busiest_first(models), _busiest_first(verifiers))
+
+
+_CHARTED = ("runs", "passthrough", "picks", "differed")
+
+
+def _busiest_first(summaries: dict[str, Summary]) -> dict[str, Summary]:
+    judging = [(name, summary) for name, summary in summaries.items() if summary.tournaments]
+    return dict(sorted(judging, key=lambda item: -item[1].tournaments))
+
+
+def _sum(bills: list[Spending]) -> Spending:
+    costs = [bill.cost for bill in bills if bill.cost is not None]
+    return Spending(
+        sum(bill.tokens for bill in bills), sum(costs) if len(costs) == len(bills) else None
+    )

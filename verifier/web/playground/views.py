@@ -1,0 +1,127 @@
+"""The playground. Its forms start a run, and the page then follows that run live."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from verifier.core.errors import InvalidRequest, LavError
+from verifier.core.pipeline.jobs import Job
+from verifier.core.pipeline.selection import select
+from verifier.core.pipeline.sources import Given
+from verifier.core.routes.route import LOCAL
+from verifier.core.routes.table import RouteTable
+from verifier.core.settings.declaration import SETTINGS
+from verifier.core.settings.groups import MAX_CANDIDATES
+from verifier.core.wire.conversation import Conversation, Turn
+from verifier.core.wire.reply import Reply
+from verifier.services.jobs import make_job
+from verifier.services.runtime import get_runtime
+from verifier.web.live.strip import strip_context
+from verifier.web.playground.clients.snippets import snippets
+from verifier.web.run.finding import render_aside
+
+
+class Exchange(msgspec.Struct):
+    prompt: str
+    answer: str
+
+
+@require_safe
+async def page(request: HttpRequest) -> HttpResponse:
+    runtime = get_runtime()
+    config = runtime.config.current
+    context = {
+        "default_model": _default_model(config.routes),
+        "may_download": not settings.LAV_LOCAL_MODEL and runtime.local.status.stage == "idle",
+        "counts": range(1, MAX_CANDIDATES + 1),
+        "candidates": max(config.settings.num_candidates, 1),
+        **_connection(request),
+        **await strip_context(runtime),
+    }
+    return await render_aside(request, "playground/page.html", context)
+
+
+@require_safe
+async def connect(request: HttpRequest) -> HttpResponse:
+    return await render_aside(request, "playground/connect.html", _connection(request))
+
+
+@require_POST
+async def chat(request: HttpRequest) -> HttpResponse:
+    return _start(_chat_job, request.POST)
+
+
+@require_POST
+async def judge(request: HttpRequest) -> HttpResponse:
+    return _start(_pasted_job, request.POST)
+
+
+def _start(make: Callable[[QueryDict], Job], form: QueryDict) -> HttpResponse:
+    runtime = get_runtime()
+    try:
+        job = make(form)
+    except LavError as error:
+        return JsonResponse({"error": str(error)}, status=422)
+    runtime.spawn(select(runtime.engine, job), key=job.record.id)
+    return JsonResponse({"run": job.record.id})
+
+
+def _chat_job(form: QueryDict) -> Job:
+    try:
+        history = msgspec.json.decode(form.get("history", "[]"), type=list[Exchange])
+    except msgspec.DecodeError as error:
+        raise InvalidRequest({"history": str(error)}) from error
+    turns = [
+        turn
+        for exchange in history
+        for turn in (Turn("user", exchange.prompt), Turn("assistant", exchange.answer))
+    ]
+    turns.append(Turn("user", _written(form.get("prompt", ""), _("Write a message first."))))
+    count = form.get("numCandidates", "")
+    return make_job(
+        get_runtime(),
+        Conversation(tuple(turns)),
+        origin="playground",
+        model=form.get("model", "").strip(),
+        overrides={"numCandidates": SETTINGS["numCandidates"].kind.parse(count)} if count else {},
+    )
+
+
+def _pasted_job(form: QueryDict) -> Job:
+    question = _written(form.get("question", ""), _("Write the question first."))
+    candidates = [
+        Reply(_written(text, _("Candidate %s is empty.") % number))
+        for number, text in enumerate(form.getlist("candidate"), 1)
+    ]
+    return make_job(
+        get_runtime(),
+        Conversation.of(question),
+        origin="playground",
+        candidates=list(map(Given, candidates)),
+    )
+
+
+def _written(text: str, complaint: str) -> str:
+    if not text.strip():
+        raise LavError(complaint)
+    return text.replace("\r\n", "\n")  # browsers send a form's line breaks as CRLF
+
+
+def _default_model(routes: RouteTable) -> str:
+    return routes.default.model if routes.default else LOCAL
+
+
+def _connection(request: HttpRequest) -> dict[str, Any]:
+    table = get_runtime().config.current.routes
+    route = table.routes.get(request.GET.get("route", "")) or table.default or table.named(LOCAL)
+    origin = request.build_absolute_uri("/")
+    return {
+        "routes": list(table.routes),
+        "route": route.name,
+        "snippets": snippets(origin, route.name, route.model, bool(settings.LAV_TOKEN)),
+    }

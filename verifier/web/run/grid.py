@@ -1,0 +1,82 @@
+"""The pairwise grid: a row for each candidate in slot A, a column for each in slot B."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+
+from django.utils.translation import gettext_lazy as _
+
+from verifier.core.runs.record import CandidateRecord, RunRecord, VerdictRecord
+
+STATE_LABELS = {
+    "running": _("Running"),
+    "pending": _("Pending"),
+    "scored": _("Scored"),
+    "failed": _("Failed"),
+    "cancelled": _("Cancelled"),
+    "skipped": _("Skipped"),
+}
+ROUND_LABELS = {"ring": _("Ring"), "pivot": _("Pivot")}
+
+#: The margins at which a cell's colour deepens. Strong verifiers often differ by one step, 0.05.
+_HEAT_STEPS = (0.02, 0.15, 0.4)
+_MOST_MARKS = 4
+
+
+@dataclass(frozen=True)
+class Cell:
+    a: int
+    b: int
+    #: Of STATE_LABELS, or: "open" while it may yet be asked, "void" if it never could be.
+    state: str
+    verdicts: list[VerdictRecord]
+
+    @property
+    def marks(self) -> list[VerdictRecord]:
+        return self.verdicts[-_MOST_MARKS:]
+
+    @property
+    def margin(self) -> float:
+        """How far the row scored above the column. Only for a cell with a scored verdict."""
+        return fmean(margins(self.verdicts))
+
+    @property
+    def heat(self) -> int:
+        depth = sum(abs(self.margin) >= step for step in _HEAT_STEPS)
+        return 3 + (depth if self.margin > 0 else -depth)
+
+
+def margins(verdicts: list[VerdictRecord]) -> list[float]:
+    scored = [(v.reward_a, v.reward_b) for v in verdicts]
+    return [a - b for a, b in scored if a is not None and b is not None]
+
+
+def favoured_slot(run: RunRecord) -> str:
+    """A or B, if that slot won every verdict although some pair was heard in both orders."""
+    heard = {(verdict.a, verdict.b) for verdict in run.verdicts if verdict.state == "scored"}
+    if not any((b, a) in heard for a, b in heard):
+        return ""
+    leads = margins(run.verdicts)
+    return "A" if min(leads) > 0 else "B" if max(leads) < 0 else ""
+
+
+def grid_of(run: RunRecord) -> list[list[Cell]]:
+    asked: dict[tuple[int, int], list[VerdictRecord]] = defaultdict(list)
+    for verdict in run.verdicts:
+        asked[verdict.a, verdict.b].append(verdict)
+    return [
+        [_cell(run, a, b, asked[a.index, b.index]) for b in run.candidates] for a in run.candidates
+    ]
+
+
+def _cell(
+    run: RunRecord, a: CandidateRecord, b: CandidateRecord, verdicts: list[VerdictRecord]
+) -> Cell:
+    states: set[str] = {verdict.state for verdict in verdicts}
+    if states:
+        state = next(state for state in STATE_LABELS if state in states)
+    elif a is b or {a.state, b.state} & {"failed", "cancelled"}:
+        state = "void"
+    else:
+        state = "open" if run.outcome == "running" and not run.stop else "skipped"
+    return Cell(a.index, b.index, state, verdicts)

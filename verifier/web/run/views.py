@@ -1,0 +1,91 @@
+"""The page of a run, and what a person can do with it."""
+
+import asyncio
+from typing import Any
+
+from channels.db import database_sync_to_async
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from verifier.core.errors import LavError
+from verifier.core.pipeline.selection import select
+from verifier.core.runs.record import RunRecord
+from verifier.core.settings.declaration import SETTINGS
+from verifier.core.verdicts.criteria import PRESETS
+from verifier.services.rejudge import can_rejudge, initial_values, rejudge_job
+from verifier.services.runtime import get_runtime
+from verifier.storage.history.models import StoredRun
+from verifier.storage.history.rows import summary_of
+from verifier.web.responses import go_to
+from verifier.web.run.conversation import outline
+from verifier.web.run.facts import parameters_of, settings_of, spending_of
+from verifier.web.run.finding import render_aside, run_or_404
+from verifier.web.run.timeline import timeline_of
+
+MOST_REJUDGEMENTS = 20
+
+
+@require_safe
+async def page(request: HttpRequest, run_id: str) -> HttpResponse:
+    runtime = get_runtime()
+    run = await run_or_404(run_id)
+    ended = run.outcome != "running"
+    context = {
+        "run": run,
+        "reviewing": ended,
+        "turns": outline(run.conversation),
+        "comparable": [c for c in run.candidates if c.text or c.tool_calls] if ended else [],
+        "lanes": timeline_of(run) if ended else [],
+        "spending": spending_of(run, runtime.config.current.cost.prices),
+        "settings": settings_of(run),
+        "parameters": parameters_of(run),
+        "original": await runtime.find_run(run.parent) if run.parent and ended else None,
+        "rejudgements": await _rejudgements(run.id),
+        "form": _form(initial_values(run)) if can_rejudge(run) else None,
+    }
+    return await render_aside(request, "run/page.html", context)
+
+
+@require_POST
+async def pick(request: HttpRequest, run_id: str) -> HttpResponse:
+    """A blank `candidate` takes the pick back."""
+    run = await run_or_404(run_id)
+    choices = {str(c.index): c.index for c in run.candidates if c.state == "complete"}
+    chosen = request.POST.get("candidate", "")
+    if run.outcome == "running" or (chosen and chosen not in choices):
+        raise Http404
+    run.user_pick = choices.get(chosen)
+    await StoredRun.objects.filter(id=run.id).aupdate(user_pick=run.user_pick)
+    if "HX-Request" not in request.headers:
+        return redirect("run", run.id)
+    return await render_aside(request, "run/picks.html", {"run": run})
+
+
+@require_POST
+async def rejudge(request: HttpRequest, run_id: str) -> HttpResponse:
+    runtime = get_runtime()
+    run = await run_or_404(run_id)
+    try:
+        job = rejudge_job(runtime, run, request.POST)
+    except LavError as error:
+        draft = request.POST.dict()
+        typed = draft.pop("verifierModel", "")
+        form = _form(initial_values(run) | draft) | {"typed": typed, "error": error}
+        return await render_aside(request, "run/rejudge.html", {"run": run, "form": form}, 422)
+    runtime.spawn(select(runtime.engine, job), key=job.record.id)
+    await asyncio.sleep(0)  # lets the run open, so that the flush stores it for other workers
+    await runtime.recorder.flush()
+    if "HX-Request" in request.headers:
+        return go_to("run", job.record.id)
+    return redirect("run", job.record.id)
+
+
+def _form(values: dict[str, Any]) -> dict[str, Any]:
+    return {"values": values, "settings": SETTINGS, "presets": list(PRESETS)}
+
+
+@database_sync_to_async
+def _rejudgements(run_id: str) -> list[RunRecord]:
+    rows = StoredRun.objects.filter(parent=run_id).order_by("-id")[:MOST_REJUDGEMENTS]
+    return [summary_of(row) for row in rows]

@@ -1,0 +1,69 @@
+"""The verifier app's own cards."""
+
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from verifier.core.routes.route import LOCAL
+from verifier.core.settings.groups import CostSettings, HistorySettings, Settings
+from verifier.core.tournament.schedule import Rules
+from verifier.core.tournament.schedules import most_calls
+from verifier.web.settings.cards.registry import Card, register_card
+
+
+def request_cost(settings: Settings) -> str:
+    if not settings.enabled or settings.num_candidates < 2:
+        return gettext("Each request passes through: 1 call")
+    embedded = (settings.verifier_provider or settings.verifier_model) == LOCAL
+    rules = Rules(
+        candidates=settings.num_candidates,
+        pivots=settings.pivots,
+        repeats=settings.repeats,
+        deterministic=settings.scoring == "choice" or (settings.scoring == "auto" and embedded),
+    )
+    calls = most_calls(settings.schedule, rules)
+    return ngettext(
+        "Each request: %(candidates)s candidates + up to %(calls)s verifier call",
+        "Each request: %(candidates)s candidates + up to %(calls)s verifier calls",
+        calls,
+    ) % {"candidates": settings.num_candidates, "calls": calls}
+
+
+def what_is_kept(settings: HistorySettings) -> str:
+    if not settings.retention_days:
+        return ""
+    return ngettext(
+        "Runs older than %s day are deleted for good.",
+        "Runs older than %s days are deleted for good.",
+        settings.retention_days,
+    ) % (settings.retention_days,)
+
+
+VERIFIER = register_card(
+    Card(
+        "verifier",
+        _("LLM-as-a-Verifier"),
+        _("How many answers are sampled, who judges them, and by what."),
+        Settings,
+        summary=request_cost,
+        position=0,
+    )
+)
+register_card(
+    Card(
+        "history",
+        _("History"),
+        _("What is stored about each run, and for how long."),
+        HistorySettings,
+        summary=what_is_kept,
+        position=80,
+    )
+)
+register_card(
+    Card(
+        "cost",
+        _("Budget and prices"),
+        _("A daily limit on tokens, and the prices that turn tokens into cost."),
+        CostSettings,
+        position=90,
+    )
+)
