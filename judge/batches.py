@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import msgspec
-from django.utils.translation import gettext as _
 from msgspec import Struct, field
 
 from judge.judging import EchoRun, judge_record
 from judge.judgment import BATCH_KIND, Judgment
 from judge.rewards import STAGES, Stage
 from verifier.core.errors import LavError, UpstreamError
+from verifier.core.failure import Failure
+from verifier.core.i18n import gettext_noop
 from verifier.core.routes.route import Target
 from verifier.core.runs.events import DetailChanged, RunFinished
 from verifier.core.runs.record import Origin
@@ -73,7 +74,7 @@ class Batch:
         self._runtime = runtime
         self._cases = cases.rows
         self._target = target
-        self._last_error = ""
+        self._failure: Failure | None = None
         self._out_of_budget = False
 
     async def judge(self, on_row: Callable[[EchoRun], None] = lambda row: None) -> None:
@@ -82,12 +83,13 @@ class Batch:
         with self._runtime.engine.open_run(self.record) as run:
             await self._runtime.llm.ensure_ready(self._target, wait=True)
             async with asyncio.TaskGroup() as workers:
-                for _worker in range(1 if self._target.route.is_local else ROWS_AT_ONCE):
+                alone = self._target.route.capabilities.one_run_at_a_time
+                for _worker in range(1 if alone else ROWS_AT_ONCE):
                     workers.create_task(self._work(cases, run, on_row))
             if self._out_of_budget:
-                raise LavError(_("Today's token budget is spent."))
+                raise LavError(gettext_noop("Today's token budget is spent."))
             if self.tally.failed == self.tally.done or self.tally.done < self.tally.rows:
-                raise UpstreamError(_("The first rows all failed. %s") % self._last_error)
+                raise UpstreamError(gettext_noop("The first rows all failed."), cause=self._failure)
             run.emit(RunFinished("selected"))
 
     async def _work(
@@ -101,7 +103,7 @@ class Batch:
                 self._runtime, case, self._target, self.record.origin, batch=run.record.id
             )
             await row.run()
-            self._last_error = row.record.error or self._last_error
+            self._failure = row.record.failure or self._failure
             self.tally.add(case)
             run.emit(DetailChanged(msgspec.to_builtins(self.tally)))
             on_row(row)

@@ -33,8 +33,8 @@ async def echo_judge(
     echo = EchoRun.of(runtime, body, origin)
     await runtime.llm.ensure_ready(echo.target)
     await echo.run(*listeners)
-    if echo.record.outcome == "failed":
-        raise UpstreamError(echo.record.error)
+    if echo.record.outcome == "failed" and echo.record.failure:
+        raise UpstreamError.of(echo.record.failure)
     return result_of(echo.judgment, echo.record.id)
 
 
@@ -64,7 +64,7 @@ class EchoRun:
             batch=batch,
         )
         self._runtime = runtime
-        self._compact = target.route.is_local
+        self._compact = target.route.capabilities.compact_prompts
 
     @classmethod
     def of(cls, runtime: Runtime, body: Mapping[str, Any], origin: Origin) -> "EchoRun":
@@ -96,7 +96,7 @@ class EchoRun:
                 entry.assessment = assessment
         except LavError as error:
             for entry in entries:
-                entry.error = str(error)
+                entry.error, entry.failure = str(error), error.failure
         self._publish()
 
     async def _assess(self, text: str) -> Assessment:
@@ -125,13 +125,13 @@ class EchoRun:
 
     def _finish(self) -> None:
         standings = self.judgment.standings()
-        error = " ".join(dict.fromkeys(entry.error for entry in self.judgment.failed))
+        failure = next((entry.failure for entry in self.judgment.failed), None)
         totals = [schedule.Standing(s.index, s.reward.total) for s in standings]
         self._run.emit(events.StandingsChanged(totals))
-        if standings and not (error and self.judgment.redone):
-            self._run.emit(events.RunFinished("selected", standings[0].index, error=error))
+        if standings and not (failure and self.judgment.redone):
+            self._run.emit(events.RunFinished("selected", standings[0].index, failure=failure))
         else:
-            self._run.emit(events.RunFinished("failed", error=error))
+            self._run.emit(events.RunFinished("failed", failure=failure))
 
 
 def redo_of(judgment: Judgment, entry_id: str) -> Judgment:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from judge.rewards import Reward, Scores, Stage, credits_for, ranking, reward_for
+from verifier.core.failure import Failure
 
 KIND = "echo"
 BATCH_KIND = "echo-batch"
@@ -23,6 +24,7 @@ class Entry(Struct, omit_defaults=True):
     text: str = ""  # blank while a model is rewriting it
     assessment: Assessment | None = None
     error: str = ""
+    failure: Failure | None = None  # the same, for translation; 0.1.0 stored none
 
 
 class Standing(Struct, frozen=True):

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
-from django.utils.translation import gettext as _
 from msgspec.structs import replace
 
 from judge.judgment import Assessment
 from judge.prompts import TAGS
 from judge.rewards import STAGES, TOP_SCORE, Scores
 from verifier.core.errors import UpstreamError
+from verifier.core.i18n import gettext_noop
 from verifier.core.verdicts.logprobs import chances_of, expected_score, spelled, token_holding
 from verifier.core.wire.reply import Reply, Token
 from verifier.storage.files.rows import column_key, is_storable
@@ -37,14 +37,19 @@ def read_assessment(reply: Reply) -> Assessment:
     # The last object counts: earlier ones are drafts, or quoted from the reply being judged.
     answers = [found for found in _objects(_without_thinking(reply)) if "content" in found]
     if reply.finish == "length" and not answers:
-        raise UnreadableAssessment(_("The judge ran out of tokens before it gave scores."))
+        raise UnreadableAssessment(
+            gettext_noop("The judge ran out of tokens before it gave scores.")
+        )
     if not answers:
-        raise UnreadableAssessment(_("The judge's answer holds no JSON object with scores."))
+        raise UnreadableAssessment(
+            gettext_noop("The judge's answer holds no JSON object with scores.")
+        )
     answer = answers[-1]
     try:
         scores = msgspec.convert(answer | {"tone": _tone(answer.get("tone"))}, Scores, strict=False)
     except msgspec.ValidationError as error:
-        raise UnreadableAssessment(_("The judge's scores cannot be used: %s.") % error) from None
+        message = gettext_noop("The judge's scores cannot be used.")
+        raise UnreadableAssessment(message, detail=str(error)) from None
     notes = _renamed(answer["notes"]) if isinstance(answer.get("notes"), dict) else {}
     return Assessment(
         _refined(scores, reply.tokens),
@@ -68,7 +73,7 @@ def read_rewrite(reply: Reply) -> str:
     pieces = re.split(rf"</?(?:{TAGS})>", _without_thinking(reply).rpartition("<reply>")[2])
     text = next((piece.strip() for piece in pieces if piece.strip()), "")
     if not text or reply.finish != "stop":
-        raise UpstreamError(_("The model did not finish a new reply."))
+        raise UpstreamError(gettext_noop("The model did not finish a new reply."))
     return text
 
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core import checks
 
 from lavsite.environment import VARIABLES, BadVariable
-from verifier.storage.config.route_checks import key_problem, url_problem
+from verifier.core.routes.checks import key_problem, url_problem
 
 SHORTEST_TOKEN = 20
 

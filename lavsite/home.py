@@ -6,14 +6,14 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
-from lavsite.environment import BadVariable, text
+from lavsite.environment import BadVariable
+from verifier.core.home import data_folder
 
 
 def prepare_home() -> Path:
-    home = Path(text("LAV_HOME") or platformdirs.user_data_dir("lav")).expanduser().absolute()
+    home = data_folder()
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         stored_secret(home / "secret-key")

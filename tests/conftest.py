@@ -7,6 +7,16 @@ from tests.support.provider import ScriptedProvider
 from tests.support.server import UPSTREAM_KEY, Lav
 from verifier.services.runtime import get_runtime
 
+#: A test that needs one of these starts a process of its own, or waits on real timers.
+SLOW_FIXTURES = {"_lav", "_locked", "start_lav", "unstarted", "browser", "postgres", "upgraded"}
+SLOW_FILES = ("tests/core/embedded/", "tests/benchmarks/", "tests/services/live/test_peers.py")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames) or item.nodeid.startswith(SLOW_FILES):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def _provider():

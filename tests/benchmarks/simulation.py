@@ -38,8 +38,8 @@ def play(schedule, arrivals, verdict):
             if not to_come:
                 schedule.close()
         for match in schedule.next_matches():
-            rewards, duration = verdict(match.a, match.b, repeats[match.a, match.b])
-            repeats[match.a, match.b] += 1
+            rewards, duration = verdict(*match.candidates, repeats[match.candidates])
+            repeats[match.candidates] += 1
             matches.append(match)
             heapq.heappush(events, (now + duration, 1, match.id, rewards))
     return Played(schedule.standings()[0].candidate, matches, now - max(arrivals))

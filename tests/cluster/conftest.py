@@ -43,8 +43,7 @@ def start_workers(provider, shared, tmp_path_factory):
 
     yield start
     for worker in started:
-        worker.process.kill()
-        worker.process.wait()
+        worker.kill()
 
 
 @pytest.fixture

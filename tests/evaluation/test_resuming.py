@@ -51,7 +51,7 @@ async def test_repeats_of_a_verdict_stay_separate_samples(runtime, provider):
     async def rewards(repeats):
         report = await evaluate(runtime, pairs(1), settings=FULL | {"repeats": [repeats]})
         run = await runtime.find_run(report["results"][0]["runs"][0])
-        return [verdict.reward_a for verdict in run.verdicts]
+        return [verdict.rewards for verdict in run.verdicts]
 
     few, many = await rewards(2), await rewards(4)
     assert set(few) < set(many)

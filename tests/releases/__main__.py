@@ -42,16 +42,14 @@ def pin(version, checkout, database, provider, folder, **env):
 
 def main(version, checkout):
     with ScriptedProvider() as provider, tempfile.TemporaryDirectory() as scratch:
-        lav = pin(version, Path(checkout), "sqlite", provider, Path(scratch))
+        lav = pin(version, checkout, "sqlite", provider, Path(scratch))
         copy = Path(scratch, "copy")
         with closing(sqlite3.connect(lav.home / "lav.sqlite3")) as database:
             database.execute("VACUUM INTO ?", [str(copy)])
         stored.write(version, stored.DUMPS["sqlite"], copy.read_bytes())
         with running_postgres() as postgres:
             url = postgres.new_database()
-            pin(
-                version, Path(checkout), "postgresql", provider, Path(scratch), LAV_DATABASE_URL=url
-            )
+            pin(version, checkout, "postgresql", provider, Path(scratch), LAV_DATABASE_URL=url)
             dump = subprocess.check_output([program("pg_dump"), "--inserts", "--no-owner", url])
         # Lines with a backslash first are for psql, and the test restores without it.
         statements = [line for line in dump.splitlines(True) if not line.startswith(b"\\")]
@@ -59,4 +57,4 @@ def main(version, checkout):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1], Path(sys.argv[2]).resolve())

@@ -1,4 +1,5 @@
 from tests.services.live.runs import begin, complete, ended, finish
+from verifier.core.failure import Failure
 from verifier.core.runs import events
 
 
@@ -6,7 +7,7 @@ def first_run(runtime):
     """The first candidate failed, and the worse of the other two won."""
     settings = {"criteria": "maths", "repeats": 1, "schedule": "full", "scoring": "scores"}
     run = begin(runtime, 3, settings=settings, verifier_route="upstream", verifier_model="old")
-    run.emit(events.CandidateFailed(0, "Overloaded."))
+    run.emit(events.CandidateFailed(0, Failure("upstream_error", "Overloaded.")))
     complete(run, 1, "Worse. quality=3")
     complete(run, 2, "Better. quality=19")
     finish(run, winner=1)

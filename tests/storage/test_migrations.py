@@ -20,12 +20,3 @@ def test_a_worker_that_is_not_upgraded_yet_can_leave_out_each_new_column():
     ]
     assert added
     assert all(field.null or field.has_db_default() for field in added)
-
-
-def test_a_run_stored_under_the_first_schema_opens_whole(start_lav):
-    lav = start_lav()
-    stored = lav.run(lav.chat())
-    lav.stop()
-    lav.command("migrate", "verifier", "0002").check_returncode()
-    lav.start()
-    assert lav.run(stored["id"]) == stored

@@ -32,6 +32,8 @@ class Lav:
 
     def start(self, *arguments):
         """Starts on a free port; after a stop, on the same one."""
+        if self.http:
+            self.http.close()
         self._log = self.folder / "server.log"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(

@@ -7,6 +7,7 @@ LavError
     Conflict
     RouteLoop
     ModelNotReady
+    NoVerdict
     StorageUnavailable
     UpstreamError
         UpstreamTimeout
@@ -16,14 +17,51 @@ LavError
 """
 
 from collections.abc import Mapping
+from typing import Self
+
+from verifier.core.failure import Failure
+from verifier.core.i18n import gettext_noop
 
 
 class LavError(Exception):
-    """A failure whose message is written for the user and holds no secret."""
+    """An error whose message is written for the user and holds no secret.
+
+    One that can end up on a run takes an English `message`, marked with gettext_noop, and the
+    `values` of its placeholders. Text from a provider or a client goes in `detail`.
+    """
 
     status = 500
     code = "internal_error"
     retry_after: float | None = None
+
+    def __init__(
+        self,
+        message: str = "",
+        values: Mapping[str, str | int] | None = None,
+        *,
+        detail: str = "",
+        cause: Failure | None = None,
+    ) -> None:
+        super().__init__(message or detail)
+        self.failure = Failure(self.code, message, dict(values or {}), detail, cause)
+
+    def __str__(self) -> str:
+        return str(self.failure)
+
+    @classmethod
+    def of(cls, failure: Failure) -> Self:
+        """Raises a recorded failure again."""
+        error = cls()
+        error.failure = failure
+        return error
+
+
+def failure_of(error: BaseException) -> Failure:
+    """The text of an unexpected error is left out, since it may hold a key."""
+    if isinstance(error, LavError):
+        return error.failure
+    message = gettext_noop("Internal error: %(type)s.")
+    return Failure(LavError.code, message, {"type": type(error).__name__})
 
 
 class InvalidRequest(LavError):
@@ -34,7 +72,7 @@ class InvalidRequest(LavError):
 
     def __init__(self, fields: Mapping[str, str]) -> None:
         self.fields = {name: str(problem) for name, problem in fields.items()}
-        super().__init__(" ".join(f"{name}: {problem}" for name, problem in self.fields.items()))
+        super().__init__(detail=" ".join(f"{name}: {why}" for name, why in self.fields.items()))
 
 
 class TooLarge(InvalidRequest):
@@ -71,12 +109,19 @@ class ModelNotReady(LavError):
     retry_after = 10.0
 
 
+class NoVerdict(LavError):
+    """The verifier gave no verdict that could be read. Only the library raises it."""
+
+    status = 502
+    code = "no_verdict"
+
+
 class StorageUnavailable(LavError):
     status = 503
     code = "storage_unavailable"
 
     def __init__(self, cause: Exception | str) -> None:
-        super().__init__(f"The database cannot be used for now: {cause}")
+        super().__init__(gettext_noop("The database cannot be used for now."), detail=str(cause))
 
 
 class UpstreamError(LavError):
@@ -99,14 +144,16 @@ class UpstreamRefusal(UpstreamError):
 
     def __init__(
         self,
-        message: str,
+        message: str = "",
+        values: Mapping[str, str | int] | None = None,
         *,
+        detail: str = "",
         status: int,
         body: bytes,
         headers: Mapping[str, str] | None = None,
         retry_after: float | None = None,
     ) -> None:
-        super().__init__(message)
+        super().__init__(message, values, detail=detail)
         self.status = status
         self.body = body
         self.headers = dict(headers or {})

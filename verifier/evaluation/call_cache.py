@@ -8,11 +8,11 @@ import msgspec
 from channels.db import database_sync_to_async
 from django.db import IntegrityError
 
+from verifier.core.failure import Failure
 from verifier.core.wire.reply import Usage
 from verifier.evaluation.examples import digest
 from verifier.evaluation.models import Evaluation, PaidAnswer
 from verifier.services.runtime import Runtime
-from verifier.storage.history.redaction import without_quotes
 
 T = TypeVar("T")
 
@@ -31,8 +31,8 @@ class CallCache:
     def stores_content(self) -> bool:
         return self._evaluation.has_content and self._runtime.config.current.history.store_content
 
-    def storable(self, error: str) -> str:
-        return error if self.stores_content else without_quotes(error)
+    def storable(self, failure: Failure | None) -> str:
+        return str(failure if self.stores_content else failure.redacted()) if failure else ""
 
     async def recall(self, key: str, kind: type[T]) -> T | None:
         stored = await database_sync_to_async(self._read)(self._salted(key))

@@ -5,14 +5,12 @@ import time
 
 from msgspec import Struct
 
+from verifier.core.pipeline.jobs import sampled_sources
 from verifier.core.routes.route import Target
-from verifier.core.runs.events import CandidateAdded
-from verifier.core.runs.run import Run
 from verifier.core.wire.reply import Reply
 from verifier.evaluation.call_cache import CallCache
 from verifier.evaluation.examples import Example, digest
 from verifier.evaluation.plan import Plan
-from verifier.services.jobs import make_job
 from verifier.services.runtime import Runtime
 
 
@@ -34,7 +32,8 @@ async def generate(
             return kept
         began = time.monotonic()
         cache.calls += 1
-        reply = await _ask(runtime, plan, example, target)
+        [source] = sampled_sources(runtime.llm, example.conversation, target, [target])
+        reply = await source.produce(runtime.llm, 0, lambda delta: None)
         cache.usage += reply.usage
         seconds = round(time.monotonic() - began, 3)
         if cache.stores_content:
@@ -48,11 +47,3 @@ async def generate(
         if isinstance(outcome, BaseException):
             raise outcome
     return [outcome for outcome in ended if isinstance(outcome, Sample)]
-
-
-async def _ask(runtime: Runtime, plan: Plan, example: Example, target: Target) -> Reply:
-    one = {"numCandidates": 1, "candidateModels": [], **plan.variants[0].overrides}
-    job = make_job(runtime, example.conversation, origin="eval", model=target.name, overrides=one)
-    unrecorded = Run(job.record, [])
-    unrecorded.emit(CandidateAdded())
-    return await job.sources[0].produce(runtime.llm, unrecorded, 0)

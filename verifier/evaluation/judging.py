@@ -27,7 +27,7 @@ async def evaluate_row(
         try:
             samples = await generate(runtime, cache, plan, row, example)
         except LavError as error:
-            return RowResult(error=cache.storable(str(error)))
+            return RowResult(error=cache.storable(error.failure))
     replies = [sample.reply for sample in samples]
     correct = example.correct or [is_right(r.text, example.answers, plan.match) for r in replies]
     contents = [digest(r.fingerprint(), right) for r, right in zip(replies, correct, strict=True)]

@@ -3,7 +3,6 @@
 Otherwise a variant would look cheap and quick only because another had asked first.
 """
 
-import asyncio
 import time
 from dataclasses import dataclass, field
 
@@ -44,18 +43,18 @@ class _Request:
 
 
 class Meter:
-    """The job's cache and one of its listeners. Each verdict is a task, which links the two."""
+    """The job's cache and one of its listeners."""
 
     def __init__(self, cache: CallCache, row: int) -> None:
         self._cache = cache
         self._row = row
-        self._requests: dict[object, _Request] = {}
+        self._requests: dict[int | None, _Request] = {}
         self._bills: dict[int, Bill] = {}
         self._unanswered = 0
         self._clock = 0.0
 
-    async def get(self, key: str) -> CachedVerdict | None:
-        request = self._requests[asyncio.current_task()] = _Request(key, self._clock)
+    async def get(self, index: int, key: str) -> CachedVerdict | None:
+        request = self._requests[index] = _Request(key, self._clock)
         receipt = await self._cache.recall(key, Receipt)
         if receipt is None:
             return None
@@ -64,22 +63,23 @@ class Meter:
             raise UnreadableVerdict(receipt.error)
         return receipt.verdict
 
-    async def put(self, key: str, verdict: CachedVerdict) -> None:
+    async def put(self, index: int, key: str, verdict: CachedVerdict) -> None:
         if not self._cache.stores_content:
             verdict = CachedVerdict(verdict.rewards, Reply(usage=verdict.reply.usage))
-        self._requests[asyncio.current_task()].verdict = verdict
+        self._requests[index].verdict = verdict
 
     def on_event(self, record: RunRecord, event: events.Event) -> None:
-        request = self._requests.get(asyncio.current_task())
+        requests = self._requests
         match event:
-            case events.VerifierCalled() if request:
-                request.answered = False
+            case events.VerifierCalled(verdict=index):
+                requests[index].answered = False
                 self._cache.calls += 1
-            case events.VerifierAnswered(reply=reply) if request:
-                request.answered = True
+            case events.VerifierAnswered(reply=reply, verdict=index):
+                requests[index].answered = True
                 self._cache.usage += reply.usage
-            case events.VerdictScored(index=index) | events.VerdictFailed(index=index) if request:
-                self._close(request, record.verdicts[index])
+            case events.VerdictScored(index=index) | events.VerdictFailed(index=index):
+                if index in requests:  # else it failed before it had a prompt
+                    self._close(requests[index], record.verdicts[index])
 
     def trial(self, record: RunRecord) -> Trial:
         assert record.winner is not None
@@ -88,16 +88,16 @@ class Meter:
         # Providers charge for a cancelled call without saying how much, so it counts as the mean.
         cancelled = [verdict for verdict in record.verdicts if verdict.index not in self._bills]
         scale = len(record.verdicts) / len(bills) if bills else 0
-        errors = [verdict.error for verdict in record.verdicts if verdict.state == "failed"]
+        failures = [verdict.failure for verdict in record.verdicts if verdict.failure]
         pairs, flips = count_flips(record.verdicts)
         return Trial(
             run=record.id,
             outcome=record.outcome,
             winner=record.winner,
             hit_deadline=record.stop == "deadline",
-            error=self._cache.storable(errors[0] if errors else record.error),
+            error=self._cache.storable(failures[0] if failures else record.failure),
             verdicts=sum(verdict.state == "scored" for verdict in record.verdicts),
-            failed_verdicts=len(errors),
+            failed_verdicts=len(failures),
             unanswered=self._unanswered,
             pairs_in_both_orders=pairs,
             order_flips=flips,

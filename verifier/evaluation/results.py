@@ -71,7 +71,7 @@ def count_flips(verdicts: Sequence[VerdictRecord]) -> tuple[int, int]:
     """The pairs heard in both orders, and those of them whose winner changed with the order."""
     margins: dict[tuple[int, int], float] = defaultdict(float)
     for verdict in verdicts:
-        if verdict.reward_a is not None and verdict.reward_b is not None:
-            margins[verdict.a, verdict.b] += verdict.reward_a - verdict.reward_b
+        for pair, lead in verdict.leads.items():
+            margins[pair] += lead
     products = [margins[a, b] * margins[b, a] for a, b in margins if a < b and (b, a) in margins]
     return len(products), sum(product > 1e-12 for product in products)

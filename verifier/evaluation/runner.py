@@ -11,6 +11,7 @@ from channels.db import database_sync_to_async
 from django.utils.translation import gettext as _
 
 from verifier.core.errors import LavError
+from verifier.core.i18n import gettext_noop
 from verifier.evaluation import store
 from verifier.evaluation.call_cache import CallCache
 from verifier.evaluation.examples import Example, choose_rows, read_examples
@@ -139,7 +140,7 @@ class Runner:
         return max(1, min([at_once, *limits]))
 
     def _turn(self) -> AbstractAsyncContextManager[None]:
-        if any(target.route.is_local for target in self._targets):
+        if any(target.route.capabilities.one_run_at_a_time for target in self._targets):
             return _embedded_turns.setdefault(self._runtime, asyncio.Lock())
         return nullcontext()
 
@@ -148,7 +149,7 @@ class Runner:
         for index in rows:
             async with self._turn():
                 if runtime.budget_is_spent:
-                    raise LavError(_("Today's token budget is spent."))
+                    raise LavError(gettext_noop("Today's token budget is spent."))
                 result = await evaluate_row(
                     runtime, self.cache, self.plan, evaluation.id, index, self._examples[index]
                 )

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from verifier.core.errors import InvalidRequest, LavError, RouteLoop
 from verifier.core.llm.upstream import VIA_HEADER
 from verifier.core.wire.protocol import Protocol
-from verifier.core.wire.protocols import CHAT, MESSAGES, PROTOCOLS, RESPONSES
+from verifier.core.wire.protocols import CHAT, MESSAGES, PROTOCOLS
 from verifier.gateway.asgi_types import Receive, Send
 from verifier.gateway.completions import complete
 from verifier.gateway.endpoints import list_models, relay_other
@@ -32,9 +32,8 @@ def handles(path: str) -> bool:
 def protocol_of(path: str, headers: Mapping[str, str]) -> Protocol:
     """The protocol in which the caller of a gateway path expects errors."""
     rest = _split(path)[1]
-    if rest.startswith(MESSAGES.path) or (rest not in _BY_PATH and "anthropic-version" in headers):
-        return MESSAGES
-    return RESPONSES if rest.startswith(RESPONSES.path) else CHAT
+    usual = MESSAGES if "anthropic-version" in headers else CHAT
+    return next((_BY_PATH[own] for own in _BY_PATH if rest.startswith(own)), usual)
 
 
 def refuse_own_call(via: str) -> None:

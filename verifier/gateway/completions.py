@@ -10,6 +10,8 @@ from verifier.core.errors import (
     UpstreamError,
     UpstreamRefusal,
 )
+from verifier.core.failure import Failure
+from verifier.core.i18n import gettext_noop
 from verifier.core.llm.quirks import Quirks
 from verifier.core.llm.upstream import Call
 from verifier.core.pipeline.jobs import Job, candidate_targets, verifier_for
@@ -69,20 +71,21 @@ class _Completion:
     settings: Settings
 
     async def answer(self) -> None:
-        reason, error = self._reason_to_pass(), ""
+        reason, failure = self._reason_to_pass(), None
         if reason is None:
             routes = self.runtime.config.current.routes
             try:
                 verifier = verifier_for(routes, self.settings, self.call.target)
                 await self.runtime.llm.ensure_ready(verifier)
             except LavError as unavailable:
-                reason, error = Reason.VERIFIER_UNAVAILABLE, f"No verifier. {unavailable}"
+                reason = Reason.VERIFIER_UNAVAILABLE
+                failure = unavailable.failure.within(reason, gettext_noop("No verifier."))
             else:
                 if self.runtime.engine.breaker.admit(verifier, self.settings):
                     return await self._hold_tournament(verifier)
                 reason = Reason.VERIFIER_PAUSED
         with self.runtime.engine.open_run(self._record(reason=reason, has_content=False)) as run:
-            await self._pass_through(run, error)
+            await self._pass_through(run, failure)
 
     def _reason_to_pass(self) -> Reason | None:
         settings, headers = self.settings, self.exchange.headers
@@ -132,12 +135,14 @@ class _Completion:
             else:
                 self._quirks.unstreamed_runs = 0
 
-    async def _pass_through(self, run: Run, error: str = "") -> None:
+    async def _pass_through(self, run: Run, failure: Failure | None = None) -> None:
         call = self.call
         if self.body.get("model") != call.target.model:
             call = replace(call, body=encode(self.body | {"model": call.target.model}))
         streamed = bool(self.body.get("stream"))
-        await pass_through(self.runtime, self.exchange, call, run, streamed=streamed, error=error)
+        await pass_through(
+            self.runtime, self.exchange, call, run, streamed=streamed, failure=failure
+        )
 
     def _is_about_streaming(self, error: UpstreamError) -> bool:
         """Whether the request would have worked as the client made it."""

@@ -37,7 +37,7 @@ async def list_models(runtime: Runtime, exchange: Exchange, protocol: Protocol, 
     routes = runtime.config.current.routes
     home = routes.named(route) if route else routes.default
     listing: Json = {"object": "list", "data": [], "has_more": False}
-    if home and not home.is_local:
+    if home and not home.capabilities.embedded:
         listing |= await _provider_list(runtime, exchange, protocol, home)
     listed = {entry.get("id") for entry in listing["data"] if isinstance(entry, dict)}
     for other in [home] if route and home else routes.routes.values():

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from verifier.core.failure import Failure
 from verifier.core.llm.failures import mask
 from verifier.core.llm.upstream import Call
 from verifier.core.runs.events import AnswerRelayed, RunFinished
@@ -63,7 +64,13 @@ def _is_read_as_it_comes(content_type: str, *, streamed: bool) -> bool:
 
 
 async def pass_through(
-    runtime: Runtime, exchange: Exchange, call: Call, run: Run, *, streamed: bool, error: str = ""
+    runtime: Runtime,
+    exchange: Exchange,
+    call: Call,
+    run: Run,
+    *,
+    streamed: bool,
+    failure: Failure | None = None,
 ) -> None:
     """Relays a request for an answer, and records its tokens but none of its content."""
     chunks: list[bytes] = []
@@ -79,14 +86,14 @@ async def pass_through(
     except asyncio.CancelledError:
         # SDKs hang up on reading the last event, without waiting for the end of the body.
         if _LAST_EVENT.search(b"".join(chunks[-8:])):
-            _finish(run, call.protocol, chunks, error)
+            _finish(run, call.protocol, chunks, failure)
         raise
-    _finish(run, call.protocol, chunks, error)
+    _finish(run, call.protocol, chunks, failure)
 
 
-def _finish(run: Run, protocol: Protocol, chunks: list[bytes], error: str) -> None:
+def _finish(run: Run, protocol: Protocol, chunks: list[bytes], failure: Failure | None) -> None:
     run.emit(AnswerRelayed(_usage(protocol, b"".join(chunks))))
-    run.emit(RunFinished("passthrough", error=error))
+    run.emit(RunFinished("passthrough", failure=failure))
 
 
 def _usage(protocol: Protocol, body: bytes) -> Usage:

@@ -6,12 +6,13 @@ from django.http import QueryDict
 from django.utils.translation import gettext as _
 
 from verifier.core.errors import LavError
+from verifier.core.failure import Failure
+from verifier.core.i18n import gettext_noop
 from verifier.core.llm.client import LlmClient
 from verifier.core.pipeline.jobs import Job
-from verifier.core.pipeline.sources import Source
+from verifier.core.pipeline.sources import OnDelta, Source
 from verifier.core.routes.route import LOCAL
 from verifier.core.runs.record import TOURNAMENT, CandidateRecord, RunRecord
-from verifier.core.runs.run import Run
 from verifier.core.settings.declaration import SETTINGS
 from verifier.core.settings.groups import Settings
 from verifier.core.wire.reply import Finish, Reply
@@ -29,12 +30,14 @@ class Recalled(Source):
     def __init__(self, candidate: CandidateRecord) -> None:
         self.label = candidate.model
         self._candidate = candidate
-        self._failure = candidate.error or _("It did not complete in the first run.")
 
-    async def produce(self, llm: LlmClient, run: Run, index: int) -> Reply:
+    async def produce(self, llm: LlmClient, index: int, on_delta: OnDelta) -> Reply:
         candidate = self._candidate
         if candidate.state != "complete":
-            raise LavError(self._failure)
+            unfinished = Failure(
+                "unfinished", gettext_noop("It did not complete in the first run.")
+            )
+            raise LavError.of(candidate.failure or unfinished)
         # Without usage: the first run paid for these tokens.
         finish = cast(Finish, candidate.finish)
         return Reply(candidate.text, candidate.reasoning, candidate.tool_calls, finish)

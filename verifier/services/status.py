@@ -28,7 +28,7 @@ async def read_status(runtime: Runtime, session: str = "") -> dict[str, Any]:
     return {
         "config": config.values(),
         "counters": totals,
-        "lastError": state.last_error or next(iter(problems), None),
+        "lastError": state.last_error_text or next(iter(problems), None),
         "lastErrorAt": state.last_error_at and state.last_error_at.isoformat(),
         "lastErrorRun": state.last_error_run or None,
         "session": session_now,

@@ -8,6 +8,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from verifier.core.runs.record import RunRecord
+from verifier.core.tournament.schedule import Rewards
 from verifier.services.live.entries import FROM_PAGES
 from verifier.services.runkinds import KINDS, RunKind, kind_of
 from verifier.storage.history.labels import OUTCOME_LABELS, explain
@@ -99,3 +100,9 @@ def finished_count(run: RunRecord) -> int:
 @register.filter
 def arguments(text: str) -> str:
     return highlight(pretty_arguments(text), "json")
+
+
+@register.filter
+def highest(rewards: Rewards) -> float | None:
+    """None where all are equal, so that no slot is marked as ahead."""
+    return max(rewards) if len(set(rewards)) > 1 else None

@@ -115,3 +115,18 @@ async def test_a_paused_verifier_gets_one_trial_and_resumes(runtime, provider, m
     provider.verifier = judge_by_quality
     await select(runtime.engine, job_for(runtime))
     assert admits()
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+async def test_the_other_candidates_can_wait_for_the_first(runtime, provider, wanted):
+    async def once_the_first_has_ended(run):
+        ended = asyncio.Event()
+        run.listeners.append(lambda record, _: record.candidates[0].ended and ended.set())
+        await ended.wait()
+        return wanted
+
+    job = job_for(runtime, candidates=None)
+    job.others_wanted = once_the_first_has_ended
+    first, *others = (await select(runtime.engine, job)).candidates
+    assert (job.record.outcome, len(provider.candidate_calls)) == ("selected", 3 if wanted else 1)
+    assert [other.started >= first.ended for other in others] == [True] * 2 * wanted

@@ -38,7 +38,7 @@ def erratic(rng, failures=0.0):
 
 
 def slots(matches):
-    return [(match.a, match.b) for match in matches]
+    return [match.candidates for match in matches]
 
 
 def order(schedule):

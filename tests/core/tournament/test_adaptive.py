@@ -27,7 +27,7 @@ def test_repeats_caps_a_directed_pair_and_later_pairs_include_a_pivot():
         pivots = {row.candidate for row in schedule.standings() if row.pivot}
         assert max(Counter(slots(matches)).values()) <= rules.repeats
         assert len(pivots) <= rules.pivots
-        assert all({m.a, m.b} & pivots for m in matches if m.round == "pivot")
+        assert all(set(m.candidates) & pivots for m in matches if m.round == "pivot")
 
 
 def test_every_entry_is_judged_before_it_stops():
@@ -43,7 +43,7 @@ def test_a_pair_starts_while_others_still_stream_but_cannot_end_the_run():
     assert schedule.next_matches() == []
     schedule.enter({0: "y"})
     (match,) = schedule.next_matches()
-    assert {match.a, match.b} == {0, 2}
+    assert set(match.candidates) == {0, 2}
     schedule.record(match, (1.0, 0.0))
     assert schedule.stop is None
 

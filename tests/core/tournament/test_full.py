@@ -6,12 +6,11 @@ import pytest
 from tests.core.tournament.games import consistent, erratic, game, order, seeded, slots
 from verifier.core.tournament.full import FullSchedule
 from verifier.core.tournament.schedule import Rules
-from verifier.core.tournament.schedules import full_calls
 
 
 @pytest.mark.parametrize(("candidates", "calls"), [(0, 0), (1, 0), (2, 6), (3, 12), (5, 24)])
 def test_calls_at_the_default_settings(candidates, calls):
-    assert full_calls(Rules(candidates=candidates)) == calls
+    assert FullSchedule.most_calls(Rules(candidates=candidates)) == calls
 
 
 def test_it_plays_the_ring_and_every_pair_with_a_pivot():
@@ -20,7 +19,7 @@ def test_it_plays_the_ring_and_every_pair_with_a_pivot():
         schedule = FullSchedule(rules)
         matches = game(schedule, n, erratic(rng, 0.1), rng).matches
         pivots = {row.candidate for row in schedule.standings() if row.pivot}
-        later = Counter(frozenset((m.a, m.b)) for m in matches if m.round == "pivot")
+        later = Counter(frozenset(m.candidates) for m in matches if m.round == "pivot")
         assert (schedule.stop, len(pivots)) == ("complete", k)
         assert len(matches) == (n + k * (n - k) + k * (k - 1) // 2) * rules.repeats
         assert set(later) == {frozenset((p, c)) for p in pivots for c in range(n) if c != p}

@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 
 from tests.core.tournament.games import consistent, erratic, game, order, seeded, slots
+from verifier.core.tournament.full import FullSchedule
 from verifier.core.tournament.schedule import Rules
-from verifier.core.tournament.schedules import SCHEDULES, full_calls, most_calls
+from verifier.core.tournament.schedules import SCHEDULES
 
 pytestmark = pytest.mark.parametrize("name", SCHEDULES)
 
@@ -16,9 +17,13 @@ def test_it_stops_within_the_calls_that_it_announces(name, failures):
     for rng, rules in seeded():
         schedule = SCHEDULES[name](rules)
         played = game(schedule, rules.candidates, erratic(rng, failures), rng)
-        assert len(played.matches) <= most_calls(name, rules) <= full_calls(rules)
+        assert (
+            len(played.matches)
+            <= SCHEDULES[name].most_calls(rules)
+            <= FullSchedule.most_calls(rules)
+        )
         assert [match.id for match in played.matches] == list(range(len(played.matches)))
-        assert all(match.a != match.b for match in played.matches)
+        assert all(len(set(match.candidates)) > 1 for match in played.matches)
         assert sorted(order(schedule)) == list(range(rules.candidates))
         assert all(0 <= row.score <= 1 for row in schedule.standings() if row.score is not None)
         assert schedule.next_matches() == []
@@ -86,7 +91,7 @@ def test_the_winner_of_the_only_verdict_so_far_leads_the_unjudged(name):
     schedule.close()
     match = schedule.next_matches()[-1]
     schedule.record(match, (0.05, 0.2))
-    assert order(schedule)[0] == match.b
+    assert order(schedule)[0] == match.candidates[1]
 
 
 def test_the_earliest_copy_of_the_best_answer_wins(name):
@@ -97,7 +102,7 @@ def test_the_earliest_copy_of_the_best_answer_wins(name):
         schedule.close()
         while matches := schedule.next_matches():
             for match in matches:
-                schedule.record(match, consistent([0.9, 0.1, 0.9, 0.9])(match.a, match.b))
+                schedule.record(match, consistent([0.9, 0.1, 0.9, 0.9])(*match.candidates))
         assert order(schedule) == [3, 0, 2, 1]
 
 

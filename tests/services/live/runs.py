@@ -30,7 +30,7 @@ def complete(run, index, text):
 
 def plan(run, a, b, round="ring"):
     index = len(run.record.verdicts)
-    run.emit(events.VerdictPlanned(Match(index, a, b, round)))
+    run.emit(events.VerdictPlanned(Match(index, (a, b), round)))
     return index
 
 

@@ -3,7 +3,9 @@ import pytest
 from verifier.core.errors import Conflict, InvalidRequest
 from verifier.core.routes.route import Route
 from verifier.core.settings.declaration import SETTINGS
+from verifier.storage.config.models import SavedSetting
 from verifier.storage.config.store import ConfigStore
+from verifier.storage.sessions.models import SessionOverride
 
 URL = "https://provider.example/v1"
 
@@ -89,3 +91,13 @@ def test_a_route_that_settings_name_cannot_be_deleted(store):
     store.save_session("one", {"candidateModels": None})
     store.delete_route("mine")
     assert list(store.current.routes.routes) == ["local"]
+
+
+def test_a_stored_value_loads_although_it_could_not_be_saved_today(db):
+    SavedSetting("numCandidates", 99).save()
+    SessionOverride("old", {"criteria": "x" * 9000}).save()
+    store = ConfigStore()
+    store.save_settings({"seed": 1})
+    store.save_session("old", {"seed": 2})
+    settings = store.current.settings_for("old")
+    assert (settings.num_candidates, len(settings.criteria), settings.seed) == (99, 9000, 2)

@@ -64,7 +64,5 @@ def store(*records):
 
 
 def _verdict(index, a, b, reward_a, reward_b, stage="ring"):
-    state = "failed" if reward_a is None else "scored"
-    return VerdictRecord(
-        index=index, a=a, b=b, round=stage, state=state, reward_a=reward_a, reward_b=reward_b
-    )
+    state, rewards = ("failed", ()) if reward_a is None else ("scored", (reward_a, reward_b))
+    return VerdictRecord(index=index, candidates=(a, b), round=stage, state=state, rewards=rewards)

@@ -3,14 +3,18 @@ from datetime import UTC, datetime
 
 import msgspec
 import pytest
+from django.utils import translation
 from msgspec.structs import fields, replace
 
 from tests.storage.history.records import finished, store
 from tests.storage.history.stored import stored_text
+from verifier.core.errors import failure_of
+from verifier.core.failure import Failure
 from verifier.core.runs.record import CandidateRecord, ContextCut, RunRecord, VerdictRecord
 from verifier.core.tournament.schedule import Standing
 from verifier.core.wire.conversation import Conversation, Tool, ToolCall, Turn
 from verifier.core.wire.reply import Usage
+from verifier.storage.history.described import describe
 from verifier.storage.history.models import Content, Message, StoredRun
 from verifier.storage.history.redaction import without_content
 from verifier.storage.history.rows import load_run, load_runs
@@ -32,11 +36,11 @@ def full_record(text):
         system=text,
         tools=(Tool(text, text, text),),
     )
-    error = f"The route “upstream” answered 400: cannot parse {text}"
+    failure = Failure("upstream_error", "It answered %(status)s.", {"status": 400}, text)
     step = {
         "text": text,
         "reasoning": text,
-        "error": error,
+        "failure": failure,
         "usage": Usage(9, 3, 2, 1),
         "ended": 1.5,
     }
@@ -49,10 +53,11 @@ def full_record(text):
         length=7,
         same_as=0,
         finish="length",
+        started=0.25,
         first_token=0.0,
         **step,
     )
-    scores = {"state": "scored", "reward_a": 0.0, "reward_b": 1 / 3, "calls": 2, "started": 0.5}
+    scores = {"round": "pivot", "state": "scored", "calls": 2, "started": 0.5}
     names = ("owner", "parent", "batch", "session", "session_parent", "client", "protocol", "route")
     return RunRecord(
         **{name: name for name in (*names, "model", "verifier_route", "verifier_model")},
@@ -65,7 +70,10 @@ def full_record(text):
         title=text.replace("\0", ""),
         conversation=conversation,
         candidates=[candidate, replace(candidate, index=1)],
-        verdicts=[VerdictRecord(index=0, a=1, b=0, round="pivot", **scores, **step)],
+        verdicts=[
+            VerdictRecord(index=0, candidates=(1, 0), rewards=(0.0, 1 / 3), **scores, **step),
+            VerdictRecord(index=1, candidates=(1, 2, 0), rewards=(0.5, 0.0, 1.0), **scores, **step),
+        ],
         standings=[Standing(1, 0.75, 2, 0.1, pivot=True), Standing(0, None)],
         cut=ContextCut(9, 8, 7),
         detail={text: {"notes": [text, None, 0]}},
@@ -77,7 +85,7 @@ def full_record(text):
         reason="deadline",
         stop="deadline",
         full_calls=12,
-        error=error.replace("\0", ""),
+        failure=failure,
         duration=2.25,
         user_pick=0,
     )
@@ -97,9 +105,9 @@ def test_every_field_survives_storage(text):
 
 
 def test_a_nul_in_a_listed_field_becomes_a_replacement_character():
-    record = store(finished("a\0b", model="m\0", session="s\0", error="e\0"))
+    record = store(finished("a\0b", model="m\0", session="s\0"))
     loaded = load_run(record.id)
-    assert (loaded.title, loaded.model, loaded.error) == ("a\ufffdb", "m\ufffd", "e\ufffd")
+    assert (loaded.title, loaded.model) == ("a\ufffdb", "m\ufffd")
     assert loaded.conversation.task == "a\0b"
 
 
@@ -154,28 +162,43 @@ def test_without_content_nothing_that_anyone_wrote_is_stored():
     assert "zebrafish" not in stored_text()
     assert not Content.objects.exists()
     loaded = load_run(record.id)
-    assert (loaded.candidates[0].length, loaded.verdicts[0].reward_b) == (7, 1 / 3)
+    assert (loaded.candidates[0].length, loaded.verdicts[0].rewards[1]) == (7, 1 / 3)
     assert loaded.settings == {"repeats": 2}
 
 
 WITHHELD = "The error's text was not stored, since it may quote the conversation."
 
 
+REFUSED = Failure("upstream_error", "The route “%(route)s” answered 400.", {"route": "a"}, "secret")
+
+
 @pytest.mark.parametrize(
-    ("error", "kept"),
+    ("failure", "kept"),
     [
-        ("", ""),
-        ("The route “a” did not answer in time.", "The route “a” did not answer in time."),
-        ("Internal error: KeyError.", "Internal error: KeyError."),
+        (None, ""),
+        (failure_of(KeyError("secret")), "Internal error: KeyError."),
         (
-            "A verdict failed. The route “a” answered 400: secret",
+            REFUSED.within("verdict_failed", "A verdict failed."),
             f"A verdict failed. The route “a” answered 400. {WITHHELD}",
         ),
-        ("secret is not allowed", WITHHELD),
+        (Failure("unknown", detail="secret is not allowed"), WITHHELD),
     ],
 )
-def test_without_content_an_error_keeps_only_lavs_own_words(error, kept):
-    assert without_content(finished(error=error)).error == kept
+def test_without_content_an_error_keeps_only_lavs_own_words(failure, kept):
+    assert without_content(finished(failure=failure)).error == kept
+
+
+def test_a_stored_failure_is_shown_in_the_readers_language():
+    record = load_run(store(finished(failure=REFUSED.within("x", "A verdict failed."))).id)
+    with translation.override("zh-hans"):
+        assert record.error.startswith("有一次判定失败")
+
+
+def test_the_api_names_the_slots_of_a_pair_and_lists_those_of_a_group():
+    pair, group = describe(full_record("x"), {})["verdicts"]
+    assert (pair["a"], pair["b"], pair["reward_a"], pair["reward_b"]) == (1, 0, 0.0, 1 / 3)
+    assert (group["a"], group["candidates"], group["rewards"]) == (None, (1, 2, 0), (0.5, 0.0, 1.0))
+    assert pair["error"] == "It answered 400: x"
 
 
 def test_turning_content_off_during_a_run_removes_what_its_start_stored():

@@ -13,7 +13,7 @@ def played(task, answers, schedule="adaptive", **fields):
     record_verdict = game.record
 
     def note(match, rewards):
-        heard.append((match.a, match.b, *rewards, match.round))
+        heard.append((*match.candidates, *rewards, match.round))
         record_verdict(match, rewards)
 
     game.record = note

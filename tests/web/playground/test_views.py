@@ -5,6 +5,7 @@ from asgiref.sync import sync_to_async
 
 from tests.services.live.runs import ended
 from tests.support.server import UPSTREAM_KEY
+from verifier.core.failure import Failure
 
 
 async def started(runtime, client, path, form):
@@ -59,7 +60,9 @@ async def test_the_strip_says_why_requests_pass_through(runtime, provider, async
     await sync_to_async(runtime.config.save_settings)({"dailyTokenBudget": 5, "enabled": False})
     for _ in range(3):
         config = runtime.config.current
-        runtime.engine.breaker.failed(config.routes.target(), "It answered 401.", config.settings)
+        runtime.engine.breaker.failed(
+            config.routes.target(), Failure("upstream_error", "It answered 401."), config.settings
+        )
     html = (await async_client.get("/")).text
     for words in ("budget of 5 tokens is spent", "switched off", "gen@upstream kept failing"):
         assert words in html

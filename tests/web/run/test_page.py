@@ -6,6 +6,7 @@ from asgiref.sync import sync_to_async
 
 from tests.services.live.runs import begin, complete, finish
 from tests.support.provider import Answer, Refusal
+from verifier.core.failure import Failure
 from verifier.core.pipeline.selection import select
 from verifier.core.runs import events
 from verifier.core.runs.record import ContextCut
@@ -48,7 +49,7 @@ async def test_a_run_shows_its_result_and_what_it_ran_with(runtime, read):
 async def test_a_cell_holds_its_own_verdicts(runtime, read):
     run = await played(runtime, schedule="full", numCandidates=2)
     first = await read(run, "pair/1/2/")
-    assert first.count('class="verdict"') == sum((v.a, v.b) == (0, 1) for v in run.verdicts)
+    assert first.count('class="verdict"') == sum(v.candidates == (0, 1) for v in run.verdicts)
     assert "I compared both. &lt;score_A&gt;" in first
 
 
@@ -95,7 +96,10 @@ async def test_a_run_without_content_keeps_its_scores(runtime, read):
     ("ending", "words"),
     [
         (events.RunFinished("passthrough", reason="temperature_zero"), "At temperature 0"),
-        (events.RunFinished("failed", error="The route is down."), "The route is down."),
+        (
+            events.RunFinished("failed", failure=Failure("down", "The route is down.")),
+            "The route is down.",
+        ),
         (events.RunFinished("interrupted"), "The process that ran it ended"),
     ],
 )

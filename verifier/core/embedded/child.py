@@ -50,8 +50,8 @@ class Child:
         self._loop = asyncio.get_running_loop()
         self._reports: asyncio.Queue[ChildStatus | None] = asyncio.Queue()
         self._output: deque[str] = deque(maxlen=40)
-        self._reader = threading.Thread(target=self._talk, args=[job], daemon=True)
-        self._reader.start()
+        self._ended = asyncio.Event()
+        threading.Thread(target=self._talk, args=[job], daemon=True).start()
 
     @property
     def exit_code(self) -> int | None:
@@ -74,7 +74,7 @@ class Child:
 
     async def __aexit__(self, *_: object) -> None:
         self._process.kill()
-        await asyncio.to_thread(self._reader.join)
+        await self._ended.wait()  # not in an executor, which is gone when the interpreter exits
 
     def _talk(self, job: Struct) -> None:
         with self._process as process:
@@ -91,6 +91,8 @@ class Child:
     def _deliver(self, report: ChildStatus | None) -> None:
         with suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(self._reports.put_nowait, report)
+            if report is None:
+                self._loop.call_soon_threadsafe(self._ended.set)
 
 
 def receive_job(kind: type[Job]) -> Job:

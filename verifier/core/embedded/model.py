@@ -13,6 +13,8 @@ from verifier.core.embedded.jobs import PrepareJob, ServeJob
 from verifier.core.embedded.source import Source, Unusable, display_name, locate
 from verifier.core.embedded.status import ModelStatus, Stage
 from verifier.core.errors import ModelNotReady
+from verifier.core.failure import Failure
+from verifier.core.i18n import gettext_noop
 
 DEFAULT_SOURCE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_HUB_URL = "https://huggingface.co"
@@ -51,9 +53,13 @@ class EmbeddedModel:
         life = self._life
         while self._endpoint is None:
             if life.done():
-                raise ModelNotReady(self.status.error or "The embedded model was stopped.")
+                if self.status.error:
+                    message = gettext_noop("The embedded model cannot be used.")
+                    raise ModelNotReady(message, cause=Failure("unusable", self.status.error))
+                raise ModelNotReady(gettext_noop("The embedded model was stopped."))
             if self.status.preparing and not wait:
-                raise ModelNotReady(f"{self.status.progress}. This happens once; try again soon.")
+                message = gettext_noop("%(progress)s. This happens once; try again soon.")
+                raise ModelNotReady(message, {"progress": self.status.progress})
             self._changed.clear()
             await self._changed.wait()
         return self._endpoint

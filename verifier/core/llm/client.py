@@ -17,6 +17,7 @@ from verifier.core.errors import (
     UpstreamError,
     UpstreamTimeout,
 )
+from verifier.core.i18n import gettext_noop
 from verifier.core.llm.limits import Priority
 from verifier.core.llm.quirks import Concessions, ModelQuirks
 from verifier.core.llm.upstream import CREDENTIAL_HEADERS, Call, Upstream
@@ -49,13 +50,17 @@ class LlmClient:
 
     async def ensure_ready(self, target: Target, *, wait: bool = False) -> None:
         """Unless `wait`, raises ModelNotReady while the embedded model is being prepared."""
-        if target.route.is_local:
+        if target.route.capabilities.embedded:
             await self._local.endpoint(wait=wait)
 
     def model_identity(self, target: Target) -> str:
         """Tells models apart however their routes are named."""
         route = target.route
-        return self._local.status.name if route.is_local else f"{target.model} at {route.url}"
+        return (
+            self._local.status.name
+            if route.capabilities.embedded
+            else f"{target.model} at {route.url}"
+        )
 
     async def ask(
         self, target: Target, build: QuestionWriter, on_call: Callable[[], None] | None = None
@@ -83,7 +88,10 @@ class LlmClient:
         async with self.upstream.open(call) as response:
             if "text/event-stream" not in response.headers.get("content-type", ""):
                 await _json(response)
-                raise NotAStream(f"The route “{call.target.route.name}” does not stream.")
+                raise NotAStream(
+                    gettext_noop("The route “%(route)s” does not stream."),
+                    {"route": call.target.route.name},
+                )
             on_accepted(response.headers)
             async with aclosing(EventSource(response).aiter_sse()) as events:
                 async for event in events:
@@ -94,7 +102,7 @@ class LlmClient:
         return assembler
 
     async def models(self, route: Route) -> list[str]:
-        if route.is_local:
+        if route.capabilities.embedded:
             return [route.model]
         speaks_messages = route.protocol == MESSAGES.name and not route.messages_url
         call = Call(
@@ -110,7 +118,8 @@ class LlmClient:
         try:
             return [str(model["id"]) for model in listed]
         except (LookupError, TypeError):
-            raise UpstreamError(f"The route “{route.name}” gave no list of models.") from None
+            message = gettext_noop("The route “%(route)s” gave no list of models.")
+            raise UpstreamError(message, {"route": route.name}) from None
 
     async def _ask_in(
         self,
@@ -176,7 +185,9 @@ async def _json(response: httpx.Response) -> Json:
         body = None
     raise_for_error(body)
     if not isinstance(body, dict):
-        raise UpstreamError("The provider's answer is not JSON. Check the route's URL.")
+        raise UpstreamError(
+            gettext_noop("The provider's answer is not JSON. Check the route's URL.")
+        )
     return body
 
 

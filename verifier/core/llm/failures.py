@@ -8,7 +8,8 @@ from email.utils import parsedate_to_datetime
 import httpx
 
 from verifier.core.errors import ProtocolNotServed, UpstreamError, UpstreamRefusal, UpstreamTimeout
-from verifier.core.routes.route import Target
+from verifier.core.i18n import gettext_noop
+from verifier.core.routes.route import FROM_CALLER, FROM_ENVIRONMENT, Target
 from verifier.core.wire.protocol import Protocol
 from verifier.core.wire.refusals import error_message
 
@@ -19,6 +20,17 @@ _NO_SUCH_PATH = re.compile(
     r"|(unknown|unexpected) (path|endpoint|url|request url)|not allowed|gave no reason",
     re.IGNORECASE,
 )
+_NEEDS_SAVED_KEY = gettext_noop(
+    "The route “%(route)s” needs a key. Give it one under Settings → Providers. "
+    "It answered %(status)s."
+)
+_NEEDS_KEY = {
+    FROM_ENVIRONMENT: gettext_noop(
+        "The route “%(route)s” needs a key. Set LAV_UPSTREAM_KEY, or send one from the client. "
+        "It answered %(status)s."
+    ),
+    FROM_CALLER: gettext_noop("The provider needs an api_key. It answered %(status)s."),
+}
 
 
 def mask(data: bytes, *keys: str) -> bytes:
@@ -30,7 +42,6 @@ def mask(data: bytes, *keys: str) -> bytes:
 
 async def refusal_of(response: httpx.Response) -> UpstreamRefusal:
     return UpstreamRefusal(
-        "",
         status=response.status_code,
         body=await response.aread(),
         headers=response.headers,
@@ -40,31 +51,40 @@ async def refusal_of(response: httpx.Response) -> UpstreamRefusal:
 
 def describe(error: Exception, target: Target, protocol: Protocol | None) -> UpstreamError:
     """`protocol` is given where the call went to that protocol's own path."""
-    route, secrets = f"The route “{target.route.name}”", target.secrets
+    route, secrets = {"route": target.route.name}, target.secrets
     if isinstance(error, httpx.TimeoutException | TimeoutError):
-        return UpstreamTimeout(f"{route} did not answer in time.")
+        return UpstreamTimeout(gettext_noop("The route “%(route)s” did not answer in time."), route)
     if not isinstance(error, UpstreamRefusal):
         cause = mask(str(error).encode(errors="replace"), *secrets).decode()[:300]
-        return UpstreamError(f"{route} could not be reached, or broke off: {cause}")
+        message = gettext_noop("The route “%(route)s” could not be reached, or broke off.")
+        return UpstreamError(message, route, detail=cause)
     if error.status < 400:
-        return UpstreamError(f"{route} answered with a redirect. Check its URL.")
+        message = gettext_noop("The route “%(route)s” answered with a redirect. Check its URL.")
+        return UpstreamError(message, route)
     body = mask(error.body, *secrets)
-    said = error_message(body)
+    said, values = error_message(body), route | {"status": error.status}
     if protocol and error.status in (404, 405, 501) and _NO_SUCH_PATH.search(said):
-        return ProtocolNotServed(
-            f"{route} does not serve {protocol.title}: it answered {error.status} at "
-            f"{target.route.base_url(protocol.name)}{protocol.path}. Check the route's URL, or "
-            "use a protocol that this provider speaks."
+        message = gettext_noop(
+            "The route “%(route)s” does not serve %(protocol)s: it answered %(status)s at "
+            "%(url)s. Check the route's URL, or use a protocol that this provider speaks."
         )
+        url = target.route.base_url(protocol.name) + protocol.path
+        return ProtocolNotServed(message, values | {"protocol": protocol.title, "url": url})
     if error.status in (401, 403) and not target.key:
-        message = f"{route} needs a key. Give it one under Settings → Providers. It said: {said}"
+        message = _NEEDS_KEY.get(target.route.name, _NEEDS_SAVED_KEY)
     else:
-        message = f"{route} answered {error.status}: {said}"
+        message = gettext_noop("The route “%(route)s” answered %(status)s.")
     headers = {
         name: mask(value.encode(), *secrets).decode() for name, value in error.headers.items()
     }
     return UpstreamRefusal(
-        message, status=error.status, body=body, headers=headers, retry_after=error.retry_after
+        message,
+        values,
+        detail=said,
+        status=error.status,
+        body=body,
+        headers=headers,
+        retry_after=error.retry_after,
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from verifier.core.errors import UpstreamError, UpstreamRefusal
 from verifier.core.routes.route import Target
+from verifier.core.wire.protocols import PROTOCOLS
 from verifier.core.wire.question import Feature, Question
 from verifier.core.wire.refusals import error_message, is_context_overflow, refused_feature
 
@@ -78,8 +79,8 @@ class ModelQuirks:
         # Chat Completions is first for its logprobs. On a provider that is known by its Messages
         # API, though, it is a thin layer without prompt caching.
         known_by_messages = target.account.protocol == "messages" and not route.messages_url
-        order = ["messages", "chat"] if known_by_messages else ["chat", "messages"]
-        return sorted([*order, "responses"], key=self.unserved(target).__contains__)
+        first, unserved = "messages" if known_by_messages else "chat", self.unserved(target)
+        return sorted(PROTOCOLS, key=lambda name: (name in unserved, name != first))
 
     def unserved(self, target: Target) -> set[str]:
         self._expire()

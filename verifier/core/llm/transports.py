@@ -13,6 +13,7 @@ import httpx
 from httpx_aiohttp import AiohttpTransport
 
 from verifier.core.errors import UpstreamError
+from verifier.core.i18n import gettext_noop
 
 MAX_ANSWER_BYTES = 64 * 2**20
 # Servers without TLS are nearby and commonly close an idle connection after five seconds.
@@ -65,7 +66,8 @@ class _Capped(httpx.AsyncByteStream):
         async for chunk in self._stream:
             room -= len(chunk)
             if room < 0:
-                raise UpstreamError(f"The answer is larger than {MAX_ANSWER_BYTES >> 20} MB.")
+                message = gettext_noop("The answer is larger than %(limit)s MB.")
+                raise UpstreamError(message, {"limit": MAX_ANSWER_BYTES >> 20})
             yield chunk
 
     async def aclose(self) -> None:

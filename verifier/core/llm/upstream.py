@@ -22,9 +22,8 @@ CREDENTIAL_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 
 CONNECT_SECONDS = 15
 SILENCE_SECONDS = 120
-#: The embedded model reads a long prompt on a CPU, in silence.
-LOCAL_PATIENCE = 3
 LONGEST_CALL_SECONDS = 3600
+PIECE_BYTES = 2**18
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +48,7 @@ class Upstream:
         self._transport = transport
         self._local = local
         self._identity = identity
-        self._limiters = defaultdict[tuple[str, bool], Limiter](Limiter)
+        self._limiters = defaultdict[tuple[str, str], Limiter](Limiter)
 
     @asynccontextmanager
     async def open(
@@ -58,12 +57,13 @@ class Upstream:
         """A successful response, still unread. Leaving the block ends the call."""
         limiter = self._limiter(call)
         await limiter.acquire(call.priority)
+        capabilities = call.target.route.capabilities
         try:
-            if call.target.route.is_local:
+            if capabilities.embedded:
                 call = await self._localized(call)
             if on_call:
                 on_call()
-            async with asyncio.timeout(call.total_seconds):
+            async with asyncio.timeout(call.total_seconds * capabilities.timeout_factor):
                 response = await self._transport.handle_async_request(self._request(call))
                 try:
                     if response.status_code >= 300:
@@ -79,10 +79,12 @@ class Upstream:
 
     def _limiter(self, call: Call) -> Limiter:
         route = call.target.route
-        is_local_question = route.is_local and call.priority == Priority.VERDICT
-        limiter = self._limiters[route.name, is_local_question]
-        local_limit = QUESTION_SLOTS if is_local_question else SLOTS
-        limiter.limit = local_limit if route.is_local else route.concurrency
+        lane, limit = "all", route.concurrency
+        if route.capabilities.embedded:
+            asks = call.priority == Priority.VERDICT
+            lane, limit = ("questions", QUESTION_SLOTS) if asks else ("answers", SLOTS)
+        limiter = self._limiters[route.name, lane]
+        limiter.limit = limit
         return limiter
 
     async def _localized(self, call: Call) -> Call:
@@ -92,8 +94,6 @@ class Upstream:
             call,
             target=replace(call.target, route=route),
             headers={**call.headers, "connection": "close"},
-            silence_seconds=call.silence_seconds * LOCAL_PATIENCE,
-            total_seconds=call.total_seconds * LOCAL_PATIENCE,
         )
 
     def _request(self, call: Call) -> httpx.Request:
@@ -107,13 +107,20 @@ class Upstream:
             "" if has_credentials else call.target.key
         )
         if call.body:
-            defaults["content-type"] = "application/json"
+            defaults |= {"content-type": "application/json", "content-length": str(len(call.body))}
         headers[VIA_HEADER] = f"{headers.get(VIA_HEADER, '')} {self._identity()}".strip()
         url = route.base_url(call.protocol.name) + (call.path or call.protocol.path)
+        silence = call.silence_seconds * route.capabilities.timeout_factor
         return httpx.Request(
             call.method,
             f"{url}?{call.query}" if call.query else url,
             headers=httpx.Headers(defaults | headers, encoding="utf-8"),
-            content=call.body,
-            extensions={"timeout": {"connect": CONNECT_SECONDS, "read": call.silence_seconds}},
+            content=_in_pieces(call.body) if len(call.body) > PIECE_BYTES else call.body,
+            extensions={"timeout": {"connect": CONNECT_SECONDS, "read": silence}},
         )
+
+
+async def _in_pieces(body: bytes) -> AsyncIterator[bytes]:
+    """Written whole, a large body is copied to the socket's buffer while other streams wait."""
+    for start in range(0, len(body), PIECE_BYTES):
+        yield body[start : start + PIECE_BYTES]

@@ -1,8 +1,9 @@
 """A job is all that one tournament needs: the candidates' sources, a verifier and settings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
+from typing import Any
 
 from verifier.core.errors import InvalidRequest
 from verifier.core.i18n import gettext as _
@@ -12,7 +13,7 @@ from verifier.core.pipeline.sources import Sampled, SharedRequest, Source
 from verifier.core.routes.route import Target
 from verifier.core.routes.table import RouteTable
 from verifier.core.runs.record import RunRecord
-from verifier.core.runs.run import Listener
+from verifier.core.runs.run import Listener, Run
 from verifier.core.settings.groups import MAX_CANDIDATES, Settings
 from verifier.core.verdicts.asking import VerdictCache, scoring_for
 from verifier.core.wire.chat.conversation import chat_message
@@ -32,6 +33,9 @@ class Job:
     sources: Sequence[Source]
     listeners: list[Listener] = field(default_factory=list)
     cache: VerdictCache | None = None
+    #: Holds back every candidate but the first until it returns, with whether they are wanted.
+    #: It starts with the first candidate, and may follow that one through the run's events.
+    others_wanted: Callable[[Run], Coroutine[Any, Any, bool]] | None = None
 
     def __post_init__(self) -> None:
         self.record.verifier_route = self.verifier.route.name

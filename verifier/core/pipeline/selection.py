@@ -5,8 +5,17 @@ import logging
 import statistics
 import time
 from contextlib import suppress
+from functools import partial
 
-from verifier.core.errors import LavError, UpstreamError, UpstreamRefusal, UpstreamTimeout
+from verifier.core.errors import (
+    LavError,
+    UpstreamError,
+    UpstreamRefusal,
+    UpstreamTimeout,
+    failure_of,
+)
+from verifier.core.failure import Failure
+from verifier.core.i18n import gettext_noop
 from verifier.core.pipeline.engine import Engine
 from verifier.core.pipeline.jobs import Job
 from verifier.core.pipeline.spending import unreported_usage
@@ -14,9 +23,11 @@ from verifier.core.reasons import Reason
 from verifier.core.runs import events
 from verifier.core.runs.record import RunRecord
 from verifier.core.runs.run import Run
+from verifier.core.tournament.full import FullSchedule
 from verifier.core.tournament.schedule import Match, Rewards, Rules
-from verifier.core.tournament.schedules import SCHEDULES, full_calls
+from verifier.core.tournament.schedules import SCHEDULES
 from verifier.core.verdicts.asking import Verifier
+from verifier.core.wire.protocol import Delta
 from verifier.core.wire.reply import Reply
 
 log = logging.getLogger(__name__)
@@ -54,28 +65,30 @@ class _Contest:
         self._started = time.monotonic()
         self._producing: dict[asyncio.Task[Reply], int] = {}
         self._judging: dict[asyncio.Task[Rewards | None], Match] = {}
+        self._holding: set[asyncio.Task[bool]] = set()  # until `others_wanted` has returned
         self._replies: dict[int, Reply] = {}  # in order of completion
         self._durations: list[float] = []
         self._first_with: dict[str, int] = {}
         self._failures: dict[int, LavError] = {}
 
     async def play(self) -> events.RunFinished:
-        for index, source in enumerate(self._job.sources):
-            self._run.emit(events.CandidateAdded(source.label))
-            producing = asyncio.create_task(source.produce(self._llm, self._run, index))
-            self._producing[producing] = index
+        job = self._job
+        if job.others_wanted:
+            self._holding.add(asyncio.create_task(job.others_wanted(self._run)))
+        self._start_candidates(1 if self._holding else len(job.sources))
         try:
             while self._schedule.stop is None and self._time_left() != 0:
                 self._start_verdicts()
                 await asyncio.wait(
-                    [*self._producing, *self._judging],
+                    [*self._producing, *self._judging, *self._holding],
                     timeout=min(self._time_left(), self._straggler_time_left()),
                     return_when=asyncio.FIRST_COMPLETED,
                 )
                 self._take_verdicts()
+                self._release_candidates()
                 self._take_candidates()
         finally:
-            for task in (*self._producing, *self._judging):
+            for task in (*self._producing, *self._judging, *self._holding):
                 _abandon(task)
             self._account()
         return self._ending()
@@ -115,10 +128,26 @@ class _Contest:
     def _until(self, seconds: float) -> float:
         return max(0, self._started + seconds - time.monotonic())
 
+    def _start_candidates(self, total: int) -> None:
+        for index in range(len(self._run.record.candidates), total):
+            source = self._job.sources[index]
+            self._run.emit(events.CandidateAdded(source.label))
+            producing = source.produce(self._llm, index, partial(self._grew, index))
+            self._producing[asyncio.create_task(producing)] = index
+
+    def _grew(self, index: int, delta: Delta) -> None:
+        self._run.emit(events.CandidateGrew(index, delta))
+
+    def _release_candidates(self) -> None:
+        for task in [task for task in self._holding if task.done()]:
+            self._holding.remove(task)
+            if task.result():
+                self._start_candidates(len(self._job.sources))
+
     def _start_verdicts(self) -> None:
         for match in self._schedule.next_matches():
             self._run.emit(events.VerdictPlanned(match))
-            verdict = self._verifier.judge(match, self._replies[match.a], self._replies[match.b])
+            verdict = self._verifier.judge(match, [self._replies[i] for i in match.candidates])
             self._judging[asyncio.create_task(verdict)] = match
 
     def _take_verdicts(self) -> None:
@@ -126,7 +155,7 @@ class _Contest:
         for task in done:
             match = self._judging.pop(task)
             if error := task.exception():
-                self._run.emit(events.VerdictFailed(match.id, str(self._unexpected(error))))
+                self._run.emit(events.VerdictFailed(match.id, self._unexpected(error).failure))
             self._schedule.record(match, None if error else task.result())
         if done:
             self._run.emit(events.StandingsChanged(self._schedule.standings()))
@@ -139,14 +168,17 @@ class _Contest:
             index = self._producing.pop(task)
             if not task.done():
                 _abandon(task)
-                self._fail(index, UpstreamTimeout("It took far longer than the other candidates."))
+                self._fail(
+                    index,
+                    UpstreamTimeout(gettext_noop("It took far longer than the other candidates.")),
+                )
             elif error := task.exception():
                 self._fail(index, error if isinstance(error, LavError) else self._unexpected(error))
             else:
                 fingerprints[index] = self._complete(index, task.result())
         if fingerprints:
             self._schedule.enter(fingerprints)
-        if ended and not self._producing:
+        if not (self._producing or self._holding):
             if not self._replies:
                 raise self._clearest_failure()
             self._schedule.close()
@@ -161,12 +193,12 @@ class _Contest:
 
     def _fail(self, index: int, error: LavError) -> None:
         self._failures[index] = error
-        self._run.emit(events.CandidateFailed(index, str(error)))
+        self._run.emit(events.CandidateFailed(index, error.failure))
 
     def _unexpected(self, error: BaseException) -> LavError:
         """A fault of LAV's own in one call must not cost the client the other answers."""
         log.error("A call failed unexpectedly", exc_info=error, extra={"run": self._run.record.id})
-        return LavError(f"Internal error: {type(error).__name__}.")
+        return LavError.of(failure_of(error))
 
     def _clearest_failure(self) -> LavError:
         """The provider's own error, if there is one, tells a client most about what to do."""
@@ -179,23 +211,27 @@ class _Contest:
         stop, standings = self._schedule.stop, self._schedule.standings()
         self._run.emit(events.StandingsChanged(standings))
         # Schedule `full` does not judge identical answers either, so nothing is saved on them.
-        in_full = 0 if stop == "identical" else full_calls(self._rules(len(self._replies)))
+        in_full = (
+            0 if stop == "identical" else FullSchedule.most_calls(self._rules(len(self._replies)))
+        )
         self._run.emit(events.JudgingStopped(stop, in_full))
         verdicts = self._run.record.verdicts
-        failed = [verdict.error for verdict in verdicts if verdict.state == "failed"]
-        error = f"A verdict failed. {failed[0]}" if failed else ""
+        failure = next((verdict.failure for verdict in verdicts if verdict.failure), None)
+        failure = failure and failure.within("verdict_failed", gettext_noop("A verdict failed."))
         judged = any(verdict.state == "scored" for verdict in verdicts)
-        if judged or stop == "identical" or len(self._job.sources) == 1:
-            return events.RunFinished("selected", standings[0].candidate, error=error)
+        if judged or stop == "identical" or len(self._run.record.candidates) == 1:
+            return events.RunFinished("selected", standings[0].candidate, failure=failure)
         if stop is None:
             reason = Reason.DEADLINE
-            error = error or "The deadline passed before any verdict."
+            message = gettext_noop("The deadline passed before any verdict.")
+            failure = failure or Failure(reason, message)
         elif stop == "alone":
             reason = Reason.ONE_SURVIVOR
-            error = f"Only one candidate completed. {self._clearest_failure()}"
+            message = gettext_noop("Only one candidate completed.")
+            failure = self._clearest_failure().failure.within(reason, message)
         else:
             reason = Reason.NO_VERDICT
-        return events.RunFinished("fallback", next(iter(self._replies)), reason, error)
+        return events.RunFinished("fallback", next(iter(self._replies)), reason, failure)
 
 
 def _abandon(task: asyncio.Task[object]) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import httpx
@@ -12,8 +12,6 @@ from verifier.core.llm.client import LlmClient
 from verifier.core.llm.limits import Priority
 from verifier.core.llm.upstream import Call
 from verifier.core.routes.route import Target
-from verifier.core.runs.events import CandidateGrew
-from verifier.core.runs.run import Run
 from verifier.core.wire.codec import encode
 from verifier.core.wire.protocol import Assembler, Delta, Frame, Json, Protocol
 from verifier.core.wire.question import Feature
@@ -26,13 +24,15 @@ _PER_CANDIDATE = ("model", "seed", "stream", "stream_options", "n")
 # What another provider needs to read the request. Any other header might be a credential.
 _PORTABLE_HEADERS = ("anthropic-version", "anthropic-beta", "user-agent", "x-lav-via")
 
+OnDelta = Callable[[Delta], None]
+
 
 class Source(ABC):
     target: Target | None = None
     label = ""
 
     @abstractmethod
-    async def produce(self, llm: LlmClient, run: Run, index: int) -> Reply: ...
+    async def produce(self, llm: LlmClient, index: int, on_delta: OnDelta) -> Reply: ...
 
 
 class Given(Source):
@@ -40,7 +40,7 @@ class Given(Source):
         self.reply = reply
         self.label = label
 
-    async def produce(self, llm: LlmClient, run: Run, index: int) -> Reply:
+    async def produce(self, llm: LlmClient, index: int, on_delta: OnDelta) -> Reply:
         return self.reply
 
 
@@ -101,7 +101,7 @@ class Sampled(Source):
         self.headers: Mapping[str, str] | None = None  # set once the provider has accepted
         self._request = request
 
-    async def produce(self, llm: LlmClient, run: Run, index: int) -> Reply:
+    async def produce(self, llm: LlmClient, index: int, on_delta: OnDelta) -> Reply:
         replays_frames = bool(self._request.body.get("stream"))
 
         def on_accepted(headers: httpx.Headers) -> None:
@@ -111,7 +111,7 @@ class Sampled(Source):
             if replays_frames:
                 self.frames.append(frame)
             if delta and any(delta):
-                run.emit(CandidateGrew(index, delta))
+                on_delta(delta)
 
         quirks = llm.quirks.of(self.target, self.protocol.name)
         while True:

@@ -27,7 +27,9 @@ def unreported_usage(run: RunRecord, context_tokens: int, refused: Set[int]) -> 
         if c.first_token is not None and not c.usage.total
     }
     verdicts = {
-        v.index: _prompt((other.usage for other in run.verdicts), partial(verdict_prompt, v.a, v.b))
+        v.index: _prompt(
+            (other.usage for other in run.verdicts), partial(verdict_prompt, *v.candidates)
+        )
         + _written(v.text, v.reasoning)
         for v in run.verdicts
         if v.calls and not v.usage.total and v.index not in refused

@@ -3,12 +3,39 @@
 import os
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 LOCAL = "local"
 FROM_ENVIRONMENT = "upstream"
+FROM_CALLER = "base_url"  # the route that a caller of the library gives
 
 _NAMES_SECRET = re.compile(r"auth|key|token|secret")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    """What a route's models can do. The defaults are those of a hosted provider."""
+
+    #: LAV runs the one model itself, so the route has no URL, key or list of models.
+    embedded: bool = False
+    scoring: Literal["scores", "choice"] = "scores"  # what `auto` means
+    compact_prompts: bool = False
+    context_tokens: int | None = None  # the most of a conversation that a verdict should see
+    #: Calls are slow and queue, so rows of a file would use up their deadlines side by side.
+    one_run_at_a_time: bool = False
+    timeout_factor: int = 1
+
+
+_HOSTED = Capabilities()
+# A small model on a CPU reads about 50 tokens a second, and sends nothing meanwhile.
+_EMBEDDED = Capabilities(
+    embedded=True,
+    scoring="choice",
+    compact_prompts=True,
+    context_tokens=1024,
+    one_run_at_a_time=True,
+    timeout_factor=3,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +51,8 @@ class Route:
     concurrency: int = 0  # calls at once from one process; 0 is no limit
 
     @property
-    def is_local(self) -> bool:
-        return self.name == LOCAL
+    def capabilities(self) -> Capabilities:
+        return _EMBEDDED if self.name == LOCAL else _HOSTED
 
     @property
     def is_editable(self) -> bool:
@@ -40,6 +67,9 @@ class Route:
             # Providers document this URL as an Anthropic SDK takes it, without /v1.
             return self.messages_url.removesuffix("/v1") + "/v1"
         return self.url
+
+
+EMBEDDED_ROUTE = Route(name=LOCAL, model=LOCAL, protocol="chat")
 
 
 @dataclass(frozen=True)
@@ -72,4 +102,4 @@ class Target:
 
     @property
     def name(self) -> str:
-        return LOCAL if self.route.is_local else f"{self.model}@{self.route.name}"
+        return LOCAL if self.route.capabilities.embedded else f"{self.model}@{self.route.name}"

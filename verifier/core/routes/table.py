@@ -56,7 +56,7 @@ class RouteTable:
             found, model = self.named(route), name.removesuffix(f"@{route}")
         else:
             # The embedded model is alone on its route, so another name means the default one.
-            elsewhere = bool(name) and request.route.is_local
+            elsewhere = bool(name) and request.route.capabilities.embedded
             found, model = self.locate(name, self.default if elsewhere else request.route)
         if found.name == request.route.name:
             return replace(request, model=model or request.model)
@@ -68,4 +68,4 @@ def _target(route: Route, model: str) -> Target:
         raise InvalidRequest(
             {"model": _("Name a model, or give the route “%s” a default one.") % route.name}
         )
-    return Target(route, LOCAL if route.is_local else model or route.model)
+    return Target(route, LOCAL if route.capabilities.embedded else model or route.model)

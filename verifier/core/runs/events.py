@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from verifier.core.failure import Failure
 from verifier.core.runs.record import (
     CandidateRecord,
     ContextCut,
@@ -27,7 +28,9 @@ class CandidateAdded(Event, frozen=True):
     model: str = ""
 
     def apply(self, run: RunRecord, at: float) -> None:
-        run.candidates.append(CandidateRecord(index=len(run.candidates), model=self.model))
+        run.candidates.append(
+            CandidateRecord(index=len(run.candidates), model=self.model, started=at)
+        )
 
 
 class CandidateGrew(Event, frozen=True):
@@ -61,11 +64,11 @@ class CandidateCompleted(Event, frozen=True):
 
 class CandidateFailed(Event, frozen=True):
     index: int
-    error: str
+    failure: Failure
 
     def apply(self, run: RunRecord, at: float) -> None:
         candidate = run.candidates[self.index]
-        candidate.state, candidate.error, candidate.ended = "failed", self.error, at
+        candidate.state, candidate.failure, candidate.ended = "failed", self.failure, at
 
 
 class ContextWasCut(Event, frozen=True):
@@ -80,7 +83,9 @@ class VerdictPlanned(Event, frozen=True):
 
     def apply(self, run: RunRecord, at: float) -> None:
         match = self.match
-        run.verdicts.append(VerdictRecord(index=match.id, a=match.a, b=match.b, round=match.round))
+        run.verdicts.append(
+            VerdictRecord(index=match.id, candidates=match.candidates, round=match.round)
+        )
 
 
 class VerifierCalled(Event, frozen=True):
@@ -129,16 +134,16 @@ class VerdictScored(Event, frozen=True):
     def apply(self, run: RunRecord, at: float) -> None:
         verdict = run.verdicts[self.index]
         verdict.state, verdict.ended = "scored", at
-        verdict.reward_a, verdict.reward_b = self.rewards
+        verdict.rewards = self.rewards
 
 
 class VerdictFailed(Event, frozen=True):
     index: int
-    error: str
+    failure: Failure
 
     def apply(self, run: RunRecord, at: float) -> None:
         verdict = run.verdicts[self.index]
-        verdict.state, verdict.error, verdict.ended = "failed", self.error, at
+        verdict.state, verdict.failure, verdict.ended = "failed", self.failure, at
 
 
 class StandingsChanged(Event, frozen=True):
@@ -193,11 +198,11 @@ class RunFinished(Event, frozen=True):
     outcome: Outcome
     winner: int | None = None
     reason: str = ""
-    error: str = ""
+    failure: Failure | None = None
 
     def apply(self, run: RunRecord, at: float) -> None:
         run.outcome, run.winner, run.duration = self.outcome, self.winner, at
-        run.reason, run.error = self.reason or run.reason, self.error
+        run.reason, run.failure = self.reason or run.reason, self.failure
         for candidate in run.candidates:
             if candidate.state == "streaming":
                 candidate.state, candidate.ended = "cancelled", at

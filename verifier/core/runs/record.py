@@ -1,11 +1,14 @@
 """Everything known about a run. Live pages, history and the API all show this one shape."""
 
 from datetime import datetime
+from itertools import combinations
+from string import ascii_uppercase
 from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from verifier.core.tournament.schedule import Round, Standing, Stop
+from verifier.core.failure import Failure
+from verifier.core.tournament.schedule import Rewards, Round, Standing, Stop
 from verifier.core.wire.conversation import Conversation, ToolCall
 from verifier.core.wire.reply import Usage
 
@@ -21,7 +24,16 @@ TOURNAMENT = "tournament"
 NOT_TRAFFIC = ("eval", "rejudge")
 
 
-class CandidateRecord(Struct, kw_only=True):
+class Fallible(Struct, kw_only=True):
+    failure: Failure | None = None
+
+    @property
+    def error(self) -> str:
+        """The failure in the current language, or blank."""
+        return str(self.failure or "")
+
+
+class CandidateRecord(Fallible, kw_only=True):
     """Times here and in verdicts are seconds since the run started."""
 
     index: int
@@ -35,28 +47,45 @@ class CandidateRecord(Struct, kw_only=True):
     same_as: int | None = None  # the earlier candidate that gave the same answer
     finish: str = ""
     usage: Usage = Usage()
-    error: str = ""
+    started: float = 0
     first_token: float | None = None
     ended: float | None = None
 
 
-class VerdictRecord(Struct, kw_only=True):
+class VerdictRecord(Fallible, kw_only=True):
     """A verdict is pending while it waits for a place under its route's concurrency limit."""
 
     index: int
-    a: int
-    b: int
+    candidates: tuple[int, ...]  # in the order shown: slot A, slot B, and so on
     round: Round
     state: VerdictState = "pending"
-    reward_a: float | None = None
-    reward_b: float | None = None
+    rewards: Rewards = ()  # one for each slot, once it is scored
     text: str = ""
     reasoning: str = ""
-    error: str = ""
     usage: Usage = Usage()
     calls: int = 0  # retries included; 0 for a verdict taken from a cache
     started: float | None = None
     ended: float | None = None
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.candidates) == 2
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """Each two of its candidates, the one that was shown earlier first."""
+        return list(combinations(self.candidates, 2))
+
+    @property
+    def leads(self) -> dict[tuple[int, int], float]:
+        """For each of `pairs`, the first one's reward less the second's. Empty until scored."""
+        gaps = (earlier - later for earlier, later in combinations(self.rewards, 2))
+        return dict(zip(self.pairs, gaps, strict=False))
+
+    @property
+    def slots(self) -> list[tuple[str, int, float]]:
+        """Each slot's letter, candidate and reward. Empty until scored."""
+        return list(zip(ascii_uppercase, self.candidates, self.rewards, strict=False))
 
 
 class ContextCut(Struct, frozen=True):
@@ -67,7 +96,7 @@ class ContextCut(Struct, frozen=True):
     omitted_turns: int
 
 
-class RunRecord(Struct, kw_only=True):
+class RunRecord(Fallible, kw_only=True):
     id: str
     kind: str = TOURNAMENT
     origin: Origin
@@ -103,13 +132,24 @@ class RunRecord(Struct, kw_only=True):
     reason: str = ""  # a Reason, for a pass-through or a fallback
     stop: Stop | Literal["deadline", ""] = ""
     full_calls: int = 0  # what schedule `full` asks for with these candidates
-    error: str = ""
     duration: float | None = None
     user_pick: int | None = None  # the candidate that a person would have chosen
 
     @property
     def usage(self) -> Usage:
         return self.answer_usage + self.verifier_usage
+
+    @property
+    def ranking(self) -> list[int]:
+        """The complete candidates, best first."""
+        ranked = (standing.candidate for standing in self.standings)
+        return sorted(ranked, key=lambda index: index != self.winner)
+
+    @property
+    def scores(self) -> list[float | None]:
+        """In the candidates' order. None for one that was not judged."""
+        scores = {standing.candidate: standing.score for standing in self.standings}
+        return [scores.get(candidate.index) for candidate in self.candidates]
 
     @property
     def is_traffic(self) -> bool:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any, Self
 
-from verifier.core.errors import LavError
+from verifier.core.errors import failure_of
 from verifier.core.runs.events import Event, RunFinished, RunStarted
 from verifier.core.runs.record import Origin, RunRecord
 
@@ -64,7 +64,5 @@ class Run:
     ) -> None:
         if isinstance(error, asyncio.CancelledError | KeyboardInterrupt):
             self.emit(RunFinished("cancelled"))
-        elif isinstance(error, LavError):
-            self.emit(RunFinished("failed", error=str(error)))
         elif error is not None:
-            self.emit(RunFinished("failed", error=f"Internal error: {type(error).__name__}."))
+            self.emit(RunFinished("failed", failure=failure_of(error)))

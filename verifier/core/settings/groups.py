@@ -6,6 +6,7 @@ from verifier.core.i18n import gettext_lazy as _
 from verifier.core.i18n import pgettext_lazy
 from verifier.core.settings import kinds
 from verifier.core.settings.declaration import SettingsGroup, register, setting
+from verifier.core.tournament.schedules import SCHEDULES
 
 MAX_CANDIDATES = 16
 
@@ -45,7 +46,7 @@ class Settings(SettingsGroup):
         _("What makes an answer better: general, code, agent, maths, writing, or your own words."),
     )
     schedule: str = setting(
-        kinds.Choice(("adaptive", "full")),
+        kinds.Choice(tuple(SCHEDULES)),
         "adaptive",
         _("Schedule"),
         _("adaptive stops once the result is settled; full plays the whole published tournament."),

@@ -21,6 +21,10 @@ class Kind(ABC):
     @abstractmethod
     def schema(self) -> dict[str, Any]: ...
 
+    def load(self, stored: Any) -> Any:
+        """The value for what `clean` once kept. It is not checked, since limits may change."""
+        return stored
+
     def parse(self, text: str) -> object:
         """The JSON value that a form's text stands for. `clean` refuses what stands for none."""
         return text
@@ -123,6 +127,9 @@ class ModelList(Kind):
         if not isinstance(value, list | tuple) or len(value) > self.LONGEST:
             raise ValueError(_("Must be a list of at most %s model names.") % self.LONGEST)
         return tuple(name for name in map(ModelName().clean, value) if name)
+
+    def load(self, stored: list[str]) -> tuple[str, ...]:
+        return tuple(stored)
 
     def schema(self) -> dict[str, Any]:
         return {"type": "array", "items": ModelName().schema(), "maxItems": self.LONGEST}

@@ -28,7 +28,7 @@ def call_limit(rules: Rules, entries: int) -> int:
 
 class AdaptiveSchedule(Schedule):
     def __init__(self, rules: Rules) -> None:
-        self._rules = rules
+        super().__init__(rules)
         self._random = random.Random(rules.seed)
         self._clockwise = self._random.random() < 0.5
         self._entrants = Entrants()
@@ -40,8 +40,12 @@ class AdaptiveSchedule(Schedule):
         self._fresh: list[Match] = []
         self._running: dict[int, Match] = {}
         self._asked: Counter[tuple[int, int]] = Counter()
-        self._failed: list[tuple[int, int]] = []
+        self._failed: list[tuple[int, ...]] = []
         self._verdicts: Counter[int] = Counter()  # readable ones, by entry
+
+    @staticmethod
+    def most_calls(rules: Rules) -> int:
+        return call_limit(rules, rules.candidates)
 
     def enter(self, fingerprints: Mapping[int, str]) -> None:
         arrivals = self._entrants.add(fingerprints)
@@ -72,10 +76,10 @@ class AdaptiveSchedule(Schedule):
             return
         del self._running[match.id]
         if rewards is None:
-            self._failed.append((match.a, match.b))
+            self._failed.append(match.candidates)
         else:
-            self._estimates.observe(match.a, match.b, rewards)
-            self._verdicts.update((match.a, match.b))
+            self._estimates.observe(match.candidates, rewards)
+            self._verdicts.update(match.candidates)
         self._advance()
 
     def standings(self) -> list[Standing]:
@@ -121,7 +125,9 @@ class AdaptiveSchedule(Schedule):
             lead = self._estimates.reward(leader) - self._estimates.reward(rivals[0])
             # Wait for the leader's other ring verdict: it is already paid for, and the lead may
             # rest on one wrong verdict.
-            if not any(m.round == "ring" and leader in (m.a, m.b) for m in self._running.values()):
+            if not any(
+                m.round == "ring" and leader in m.candidates for m in self._running.values()
+            ):
                 self.stop = "clear_lead" if lead >= CLEAR_LEAD else "equally_good"
             return
         self._pivots = self._pivots or leaders[: self._rules.pivots]
@@ -135,7 +141,7 @@ class AdaptiveSchedule(Schedule):
         if self._rules.deterministic:
             return bool(self._running)
         return any(
-            not (self._verdicts[match.a] and self._verdicts[match.b])
+            not all(self._verdicts[entry] for entry in match.candidates)
             or (match.round == "ring" and len(self._entries) == 2)
             for match in self._running.values()
         )
@@ -151,7 +157,7 @@ class AdaptiveSchedule(Schedule):
 
     def _next_pair(self, leader: int, threats: dict[int, float]) -> tuple[int, int] | None:
         """The leader and its most dangerous rival, in the order that has been heard less."""
-        running = [{match.a, match.b} for match in self._running.values()]
+        running = [set(match.candidates) for match in self._running.values()]
         cap = 1 if self._rules.deterministic else self._rules.repeats
         for rival in sorted(threats, key=lambda r: -threats[r] / (1 + running.count({leader, r}))):
             if leader in self._pivots or rival in self._pivots:
@@ -162,7 +168,7 @@ class AdaptiveSchedule(Schedule):
 
     def _start(self, a: int, b: int, stage: Round) -> None:
         for pair in [(a, b), (b, a)] if self._rules.deterministic else [(a, b)]:
-            match = Match(self._asked.total(), *pair, stage)
+            match = Match(self._asked.total(), pair, stage)
             self._asked[pair] += 1
             self._running[match.id] = match
             self._fresh.append(match)

@@ -48,8 +48,8 @@ class Estimates:
         self._covariance.append(self._covariance[_LEVEL].copy())
         self._covariance[-1][-1] += CHOICE_SPREAD if self._choices else ENTRY_SPREAD
 
-    def observe(self, a: int, b: int, rewards: Rewards) -> None:
-        i, j = self._row[a], self._row[b]
+    def observe(self, entries: tuple[int, ...], rewards: Rewards) -> None:
+        i, j = (self._row[entry] for entry in entries)
         self._update(lambda x: x[i] - x[j] + x[_BIAS], rewards[0] - rewards[1], DIFFERENCE_NOISE)
         if not self._choices:
             self._update(lambda x: x[i] + x[j], rewards[0] + rewards[1], SUM_NOISE)

@@ -41,13 +41,17 @@ class _Pair(Struct, frozen=True):
 
 class FullSchedule(Schedule):
     def __init__(self, rules: Rules) -> None:
-        self._rules = rules
+        super().__init__(rules)
         self._entrants = Entrants()
         self._pairs: list[_Pair] = []
         self._pivots: list[int] = []
         self._matches: list[Match] = []
         self._issued = 0
         self._results: dict[int, Rewards | None] = {}
+
+    @staticmethod
+    def most_calls(rules: Rules) -> int:
+        return call_range(rules, rules.candidates)[1]
 
     def enter(self, fingerprints: Mapping[int, str]) -> None:
         self._entrants.add(fingerprints)
@@ -78,8 +82,8 @@ class FullSchedule(Schedule):
         read = dict.fromkeys(original, 0)
         for match in self._matches:
             if self._results.get(match.id) is not None:
-                read[match.a] += 1
-                read[match.b] += 1
+                for candidate in match.candidates:
+                    read[candidate] += 1
         # Copies play separately, as published, and their answer stands where its best copy does.
         best: dict[int, float] = {}
         for candidate, rate in self._win_rates().items():
@@ -109,9 +113,9 @@ class FullSchedule(Schedule):
     def _match(self, a: int, b: int, stage: Round) -> Match:
         if self._rules.deterministic:
             for match in self._matches:
-                if (match.a, match.b) == (a, b):
+                if match.candidates == (a, b):
                     return match
-        self._matches.append(Match(len(self._matches), a, b, stage))
+        self._matches.append(Match(len(self._matches), (a, b), stage))
         return self._matches[-1]
 
     def _win_rates(self) -> dict[int, float]:
@@ -122,7 +126,9 @@ class FullSchedule(Schedule):
             for match in pair.matches:
                 if match.id in self._results:
                     first, second = self._results[match.id] or (0.5, 0.5)
-                    leads.append(first - second if match.a == pair.a else second - first)
+                    leads.append(
+                        first - second if match.candidates[0] == pair.a else second - first
+                    )
             if leads:
                 chance = 1 / (1 + math.exp(-fmean(leads)))
                 wins.setdefault(pair.a, []).append(chance)

@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 Round = Literal["ring", "pivot"]
-Rewards = tuple[float, float]  # for slot A and slot B, each from 0 to 1
+Rewards = tuple[float, ...]  # for slot A, slot B and so on, each from 0 to 1
 
 Stop = Literal[
     "complete",  # every pair of the published tournament was played
@@ -24,11 +24,10 @@ Stop = Literal[
 
 
 class Match(Struct, frozen=True):
-    """One verdict to ask for, with candidate `a` in slot A and `b` in slot B."""
+    """One verdict to ask for."""
 
     id: int  # from 0, in the order of issue
-    a: int
-    b: int
+    candidates: tuple[int, ...]  # in the order to show them: slot A, slot B, and so on
     round: Round
 
 
@@ -52,6 +51,14 @@ class Rules(Struct, frozen=True, kw_only=True):
 class Schedule(ABC):
     #: Set once the result stands. Matches still running are then no longer needed.
     stop: Stop | None = None
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+
+    @staticmethod
+    @abstractmethod
+    def most_calls(rules: Rules) -> int:
+        """The most verdicts that it asks for. Retries are extra."""
 
     @abstractmethod
     def enter(self, fingerprints: Mapping[int, str]) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from functools import partial
 from typing import Protocol
 
@@ -25,8 +25,6 @@ from verifier.core.wire.question import Feature, Question
 from verifier.core.wire.refusals import is_too_long
 from verifier.core.wire.reply import Reply
 
-#: The embedded model reads about 50 tokens a second, and needs room for both candidates.
-LOCAL_CONTEXT_TOKENS = 1024
 SMALLEST_CONTEXT_TOKENS = 128
 
 
@@ -36,17 +34,20 @@ class CachedVerdict(Struct, frozen=True):
 
 
 class VerdictCache(Protocol):
-    """A key stands for the verifier, the whole prompt, and which repeat of that prompt it is."""
+    """A key stands for the verifier, the whole prompt, and which repeat of that prompt it is.
 
-    async def get(self, key: str) -> CachedVerdict | None: ...
+    `index` is the verdict's in its run.
+    """
 
-    async def put(self, key: str, verdict: CachedVerdict) -> None: ...
+    async def get(self, index: int, key: str) -> CachedVerdict | None: ...
+
+    async def put(self, index: int, key: str, verdict: CachedVerdict) -> None: ...
 
 
 def scoring_for(settings: Settings, verifier: Target) -> Scoring:
-    automatic = settings.scoring == "auto"
-    chooses = verifier.route.is_local if automatic else settings.scoring == "choice"
-    return "choice" if chooses else "scores"
+    if settings.scoring == "auto":
+        return verifier.route.capabilities.scoring
+    return "choice" if settings.scoring == "choice" else "scores"
 
 
 class Verifier:
@@ -68,39 +69,39 @@ class Verifier:
         self._asked = Counter[bytes]()
         self._context: Context | None = None
         self._context_tokens = settings.verifier_context_tokens
-        if target.route.is_local:
-            self._context_tokens = min(self._context_tokens, LOCAL_CONTEXT_TOKENS)
+        if limit := target.route.capabilities.context_tokens:
+            self._context_tokens = min(self._context_tokens, limit)
 
-    async def judge(self, match: Match, a: Reply, b: Reply) -> Rewards | None:
+    async def judge(self, match: Match, shown: Sequence[Reply]) -> Rewards | None:
         """The rewards, or None once the failure is on the run's record."""
         try:
-            rewards = await self._recall_or_ask(match.id, a, b)
+            rewards = await self._recall_or_ask(match.id, shown)
         except LavError as error:
             self.failures[match.id] = error
-            self._run.emit(events.VerdictFailed(match.id, str(error)))
+            self._run.emit(events.VerdictFailed(match.id, error.failure))
             return None
         self._run.emit(events.VerdictScored(match.id, rewards))
         return rewards
 
-    async def _recall_or_ask(self, index: int, a: Reply, b: Reply) -> Rewards:
+    async def _recall_or_ask(self, index: int, shown: Sequence[Reply]) -> Rewards:
         if self._cache is None:
-            return (await self._ask(index, a, b)).rewards
-        key = self._cache_key(a, b)
-        if verdict := await self._cache.get(key):
+            return (await self._ask(index, shown)).rewards
+        key = self._cache_key(shown)
+        if verdict := await self._cache.get(index, key):
             self._run.emit(events.VerdictRecalled(index, verdict.reply))
         else:
-            verdict = await self._ask(index, a, b)
-            await self._cache.put(key, verdict)
+            verdict = await self._ask(index, shown)
+            await self._cache.put(index, key, verdict)
         return verdict.rewards
 
-    async def _ask(self, index: int, a: Reply, b: Reply) -> CachedVerdict:
+    async def _ask(self, index: int, shown: Sequence[Reply]) -> CachedVerdict:
         may_ask_again = True
         while True:
             context = self._current_context()
             try:
                 reply = await self._llm.ask(
                     self._target,
-                    partial(self._question, context, a, b),
+                    partial(self._question, context, shown),
                     partial(self._run.emit, events.VerifierCalled(index)),
                 )
                 self._run.emit(events.VerifierAnswered(reply, index))
@@ -113,16 +114,17 @@ class Verifier:
                 if not (is_too_long(error) and self._halve(context)):
                     raise
 
-    def _question(self, context: Context, a: Reply, b: Reply, refused: Set[Feature]) -> Question:
+    def _question(
+        self, context: Context, shown: Sequence[Reply], refused: Set[Feature]
+    ) -> Question:
         return verdict_question(
             context,
-            a,
-            b,
+            *shown,
             criteria=self._settings.criteria,
             scoring=self.scoring,
             effort=self._settings.verifier_effort,
             refused=refused,
-            compact=self._target.route.is_local,
+            compact=self._target.route.capabilities.compact_prompts,
         )
 
     def _current_context(self) -> Context:
@@ -130,7 +132,7 @@ class Verifier:
             self._context = build_context(
                 self._run.record.conversation,
                 self._context_tokens,
-                compact=self._target.route.is_local,
+                compact=self._target.route.capabilities.compact_prompts,
             )
             if self._context.cut:
                 self._run.emit(events.ContextWasCut(self._context.cut))
@@ -149,10 +151,10 @@ class Verifier:
             self._context = None
         return True
 
-    def _cache_key(self, a: Reply, b: Reply) -> str:
+    def _cache_key(self, shown: Sequence[Reply]) -> str:
         route = self._target.route
         verifier = (self._llm.model_identity(self._target), route.extra_body)
-        question = self._question(self._current_context(), a, b, frozenset())
+        question = self._question(self._current_context(), shown, frozenset())
         prompt = hashlib.sha256(encode([verifier, question])).digest()
         self._asked[prompt] += 1
         return f"{prompt.hex()[:48]}-{self._asked[prompt]}"

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from verifier.core.errors import LavError
+from verifier.core.failure import Failure
+from verifier.core.i18n import gettext_noop
 from verifier.core.routes.route import Target
 from verifier.core.runs.run import Run
 from verifier.core.settings.groups import Settings
@@ -26,7 +28,7 @@ SILENT_SECONDS = 30
 class _Streak:
     verifier: str
     runs: int = 0
-    error: str = ""
+    failure: Failure | None = None
     latest: float = 0  # the last failure or trial
     on_trial: bool = False
     failed_trials: int = 0
@@ -67,23 +69,29 @@ class Breaker:
         if any(verdict.state == "scored" for verdict in verdicts):
             self._streaks.pop(_identity(verifier, settings), None)
         elif fault := next((error for error in failures if not _is_about_content(error)), None):
-            self.failed(verifier, str(fault), settings)
+            self.failed(verifier, fault.failure, settings)
         elif waited >= min(SILENT_SECONDS, settings.deadline_seconds / 2):
-            self.failed(verifier, f"No verdict came within {waited:.0f} s.", settings)
+            message = gettext_noop("No verdict came within %(seconds)s s.")
+            silence = Failure("no_verdict", message, {"seconds": round(waited)})
+            self.failed(verifier, silence, settings)
 
-    def failed(self, verifier: Target, error: str, settings: Settings) -> None:
+    def failed(self, verifier: Target, failure: Failure, settings: Settings) -> None:
         now = time.monotonic()
         streaks = self._streaks
         for stale in [key for key in streaks if now - streaks[key].latest > FORGET_SECONDS]:
             del streaks[stale]
         streak = streaks.setdefault(_identity(verifier, settings), _Streak(verifier.name))
-        streak.runs, streak.error, streak.latest = streak.runs + 1, error, now
+        streak.runs, streak.failure, streak.latest = streak.runs + 1, failure, now
         streak.failed_trials += streak.on_trial
         streak.on_trial = False
 
     def paused(self) -> list[dict[str, object]]:
         return [
-            {"verifier": streak.verifier, "error": streak.error, "resumesInSeconds": round(left)}
+            {
+                "verifier": streak.verifier,
+                "error": str(streak.failure),
+                "resumesInSeconds": round(left),
+            }
             for streak in list(self._streaks.values())
             if (left := streak.pause_left)
         ]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from verifier.core.errors import LavError
+from verifier.core.i18n import gettext_noop
 from verifier.core.tournament.schedule import Rewards
 from verifier.core.verdicts.logprobs import (
     AROUND_A_SCORE,
@@ -38,7 +39,9 @@ class FilteredVerdict(UnreadableVerdict):
 
 def read_verdict(reply: Reply, scoring: Scoring) -> Rewards:
     if reply.finish == "filtered":
-        raise FilteredVerdict("The provider's content filter stopped the verifier's reply.")
+        raise FilteredVerdict(
+            gettext_noop("The provider's content filter stopped the verifier's reply.")
+        )
     return _read_scores(reply) if scoring == "scores" else _read_choice(reply)
 
 
@@ -49,13 +52,19 @@ def _written(reply: Reply) -> str:
 
 def _read_scores(reply: Reply) -> Rewards:
     if reply.finish == "length":
-        raise UnreadableVerdict("The verifier reached its token limit before it gave a verdict.")
+        raise UnreadableVerdict(
+            gettext_noop("The verifier reached its token limit before it gave a verdict.")
+        )
     verdict = _VERDICT.search(_written(reply)[-_ENDING:])
     scores = {verdict[i].upper(): verdict[i + 1].upper() for i in (1, 3)} if verdict else {}
     if len(scores) < 2:
-        raise UnreadableVerdict("The verifier's reply does not end with its two score tags.")
+        raise UnreadableVerdict(
+            gettext_noop("The verifier's reply does not end with its two score tags.")
+        )
     if not all(score in _SCALE for score in scores.values()):
-        raise UnreadableVerdict("The verifier gave a score that is not 1 to 20 or A to T.")
+        raise UnreadableVerdict(
+            gettext_noop("The verifier gave a score that is not 1 to 20 or A to T.")
+        )
     tokens = reply.tokens[-_ENDING:]
     return _reward(tokens, "A", scores["A"]), _reward(tokens, "B", scores["B"])
 
@@ -91,5 +100,5 @@ def _read_choice(reply: Reply) -> Rewards:
         if total := chances["A"] + chances["B"]:
             return chances["A"] / total, chances["B"] / total
     if not written:
-        raise UnreadableVerdict("The verifier chose neither A nor B.")
+        raise UnreadableVerdict(gettext_noop("The verifier chose neither A nor B."))
     return (1.0, 0.0) if written[1] == "A" else (0.0, 1.0)

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from verifier.core.errors import UpstreamError
+from verifier.core.i18n import gettext_noop
 from verifier.core.wire.codec import decode
 from verifier.core.wire.protocol import Assembler, Delta, Frame, Json
 from verifier.core.wire.refusals import raise_for_error, refusal
@@ -26,14 +27,16 @@ def expects_shape(read: Callable[P, T]) -> Callable[P, T]:
         try:
             return read(*args, **kwargs)
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-            raise UpstreamError("The provider's answer does not follow its protocol.") from error
+            raise UpstreamError(
+                gettext_noop("The provider's answer does not follow its protocol.")
+            ) from error
 
     return guarded
 
 
 def unfinished(reason: str | None = None) -> UpstreamError:
-    cause = f" ({reason})" if reason else ""
-    return UpstreamError(f"The provider broke off before the answer was complete{cause}.")
+    message = gettext_noop("The provider broke off before the answer was complete.")
+    return UpstreamError(message, detail=str(reason or ""))
 
 
 def count(usage: Any, *path: str) -> int:

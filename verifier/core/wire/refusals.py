@@ -117,7 +117,7 @@ def raise_for_error(payload: Any) -> None:
 def refusal(error: Any, payload: dict[str, Any] | None = None) -> UpstreamRefusal:
     """An error that came without an HTTP status, under the one that it would have had."""
     body = encode(payload if payload and payload.get("error") else {"error": error})
-    return UpstreamRefusal(error_message(body), status=_status(error), body=body)
+    return UpstreamRefusal(detail=error_message(body), status=_status(error), body=body)
 
 
 def provider_error(error: LavError) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 from tqdm import tqdm
 
 from verifier.core.errors import InvalidRequest
+from verifier.core.figures import score
 from verifier.core.pipeline.selection import select
 from verifier.core.runs import events
 from verifier.core.runs.record import RunRecord
@@ -58,18 +59,20 @@ class Command(AsyncCommand):
         self.stdout.write(printable(answer) if sys.stdout.isatty() else answer)
 
 
+def _between(record: RunRecord, verdict: int) -> str:
+    return " against ".join(str(index + 1) for index in record.verdicts[verdict].candidates)
+
+
 def _show(status: "tqdm[Any]", record: RunRecord, event: events.Event) -> None:
     match event:
         case events.CandidateCompleted(index=index):
             say(f"Candidate {index + 1} is complete: {record.candidates[index].length} characters")
-        case events.CandidateFailed(index=index, error=error):
-            say(f"Candidate {index + 1} failed. {error}")
-        case events.VerdictScored(index=index, rewards=(a, b)):
-            verdict = record.verdicts[index]
-            say(f"{verdict.a + 1} against {verdict.b + 1}: {a:.2f} to {b:.2f}")
-        case events.VerdictFailed(index=index, error=error):
-            verdict = record.verdicts[index]
-            say(f"{verdict.a + 1} against {verdict.b + 1} failed. {error}")
+        case events.CandidateFailed(index=index, failure=failure):
+            say(f"Candidate {index + 1} failed. {failure}")
+        case events.VerdictScored(index=index, rewards=rewards):
+            say(f"{_between(record, index)}: {' to '.join(map(score, rewards))}")
+        case events.VerdictFailed(index=index, failure=failure):
+            say(f"{_between(record, index)} failed. {failure}")
     written = " / ".join(str(len(c.text) + len(c.reasoning)) for c in record.candidates)
     status.set_description_str(f"{written} characters, {record.verifier_calls} verdicts", False)
     status.update()

@@ -1,7 +1,10 @@
 import secrets
 
+import msgspec
 from django.db import models
+from django.utils import translation
 
+from verifier.core.failure import Failure
 from verifier.storage.columns import DocumentField, LabelField
 
 
@@ -16,11 +19,20 @@ class Installation(models.Model):
     # Raised by each change to settings, routes or overrides, so that others know to reload.
     revision = models.BigIntegerField(default=0)
     last_error = LabelField(default="")
+    last_failure = DocumentField(null=True)  # the same, for translation
     last_error_run = models.CharField(max_length=32, default="")
     last_error_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.identity
+
+    @property
+    def last_error_text(self) -> str:
+        """In the current language, unless a worker of 0.1.0 has stored a newer one."""
+        failure = msgspec.convert(self.last_failure, Failure | None)
+        with translation.override(None):
+            is_current = str(failure) == self.last_error
+        return str(failure) if is_current else self.last_error
 
     @classmethod
     def get(cls) -> "Installation":

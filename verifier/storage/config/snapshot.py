@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings as django_settings
 
-from verifier.core.routes.route import FROM_ENVIRONMENT, LOCAL, Route
+from verifier.core.routes.route import EMBEDDED_ROUTE, FROM_ENVIRONMENT, LOCAL, Route
 from verifier.core.routes.table import RouteTable
 from verifier.core.settings.declaration import SETTINGS, G
 from verifier.core.settings.groups import CostSettings, HistorySettings, Settings
@@ -62,7 +62,7 @@ class Config:
 
 
 def _typed(stored: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: SETTINGS[key].kind.clean(stored[key]) for key in stored if key in SETTINGS}
+    return {key: SETTINGS[key].kind.load(stored[key]) for key in stored if key in SETTINGS}
 
 
 def _load_routes() -> RouteTable:
@@ -79,5 +79,5 @@ def _load_routes() -> RouteTable:
         route = routes[row.name] = Route(**{f.name: getattr(row, f.name) for f in fields(Route)})
         if row.is_default and default is None:
             default = route
-    routes[LOCAL] = Route(name=LOCAL, model=LOCAL, protocol="chat")
+    routes[LOCAL] = EMBEDDED_ROUTE
     return RouteTable(routes, default)

@@ -14,11 +14,11 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from verifier.core.errors import Conflict, InvalidRequest
+from verifier.core.routes.checks import checked_route
 from verifier.core.routes.route import Route
 from verifier.core.settings.declaration import SETTINGS, Editor, clean_changes
 from verifier.core.settings.kinds import RouteName
 from verifier.storage.config.models import Installation, SavedRoute, SavedSetting
-from verifier.storage.config.route_checks import checked_route
 from verifier.storage.config.snapshot import Config
 from verifier.storage.sessions.identify import LONGEST_ID
 from verifier.storage.sessions.models import SessionOverride
@@ -153,7 +153,7 @@ def _refuse_conflicts(
     if expected is None:
         return
     drafted_on = {
-        key: value if value is None else SETTINGS[key].kind.clean(value)
+        key: value if value is None else SETTINGS[key].kind.load(value)
         for key, value in expected.items()
         if key in cleaned
     }

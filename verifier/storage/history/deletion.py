@@ -72,7 +72,7 @@ def _delete_batch(ids: Sequence[str]) -> int:
     release_conversations(holdings.conversations)
     # A provider's error may quote the prompt.
     Installation.objects.filter(last_error_run__in=ids).update(
-        last_error="", last_error_run="", last_error_at=None
+        last_error="", last_failure=None, last_error_run="", last_error_at=None
     )
     UnfinishedDeletion.objects.create()
     return counts.get(StoredRun._meta.label, 0)

@@ -83,7 +83,7 @@ class StoredRun(models.Model):
     tools = models.ForeignKey(Content, models.DO_NOTHING, null=True, related_name="tools_of")
     last_message = models.ForeignKey(Message, models.DO_NOTHING, null=True, related_name="runs")
     search_row = models.BigIntegerField(null=True)  # its words in the search index
-    document = DocumentField(default=dict)  # settings, parameters, standings, cut and detail
+    document = DocumentField(default=dict)  # settings, parameters, standings, failure and more
 
     class Meta:
         db_table = "verifier_run"
@@ -115,7 +115,7 @@ class Step(models.Model):
     usage_output = models.BigIntegerField(default=0)
     usage_cached = models.BigIntegerField(default=0)
     usage_cache_write = models.BigIntegerField(default=0, db_default=0)
-    document = DocumentField(default=dict)  # text, reasoning, tool calls and error
+    document = DocumentField(default=dict)  # text, reasoning, tool calls and failure
 
     class Meta:
         abstract = True

@@ -30,7 +30,6 @@ from verifier.storage.measures.totals import add_measures
 LONGEST_NAME = 200
 
 _USAGE_PREFIXES = {"usage": "usage", "answer_usage": "answer", "verifier_usage": "verifier"}
-_STORED_APART = ("conversation", "candidates", "verdicts")
 
 Record = TypeVar("Record", bound=Struct)
 
@@ -47,9 +46,10 @@ def save_runs(records: Sequence[RunRecord]) -> None:
     conversations.save()
     now = timezone.now()
     runs = [
-        _columns_of(record, StoredRun)
+        _columns_of(record, StoredRun, apart=("conversation", "candidates", "verdicts"))
         | conversation._asdict()
         | {
+            "error": record.error,
             "candidate_count": len(record.candidates),
             "heartbeat": now if record.outcome == "running" else None,
             "search_row": search_rows.get(record.id),
@@ -57,13 +57,10 @@ def save_runs(records: Sequence[RunRecord]) -> None:
         for record, conversation in zip(records, keys, strict=True)
     ]
     insert(StoredRun, runs, existing="replace")
-    for model, name in ((Candidate, "candidates"), (Verdict, "verdicts")):
-        steps = [
-            _columns_of(step, model) | {"run_id": record.id}
-            for record in records
-            for step in getattr(record, name)
-        ]
-        insert(model, steps)
+    candidates = [(record.id, step) for record in records for step in record.candidates]
+    verdicts = [(record.id, step) for record in records for step in record.verdicts]
+    insert(Candidate, [_columns_of(c, Candidate) | {"run_id": run} for run, c in candidates])
+    insert(Verdict, [_verdict_columns(v) | {"run_id": run} for run, v in verdicts])
     add_measures(records)
     # Storing content may have been turned off since one of these runs started.
     if dropped := earlier.conversations.difference(keys):
@@ -106,7 +103,7 @@ def load_runs(run_ids: Sequence[str]) -> list[RunRecord]:
     records = {key: _restored(rows[key], RunRecord) for key in run_ids if key in rows}
     _add_candidates(records)
     for row in Verdict.objects.filter(run__in=records).order_by("index").values():
-        records[row["run_id"]].verdicts.append(_restored(row, VerdictRecord))
+        records[row["run_id"]].verdicts.append(_restored_verdict(row))
     keys_of = itemgetter(*ConversationKeys._fields)
     conversations = load_conversations([ConversationKeys(*keys_of(rows[key])) for key in records])
     for record, conversation in zip(records.values(), conversations, strict=True):
@@ -133,7 +130,9 @@ def _column_names(model: type[models.Model]) -> frozenset[str]:
     return frozenset(field.attname for field in model._meta.concrete_fields)
 
 
-def _columns_of(value: Struct, model: type[models.Model]) -> dict[str, Any]:
+def _columns_of(
+    value: Struct, model: type[models.Model], apart: Sequence[str] = ()
+) -> dict[str, Any]:
     names = _column_names(model)
     columns: dict[str, Any] = {"document": {}}
     for name, item in asdict(value).items():
@@ -141,13 +140,28 @@ def _columns_of(value: Struct, model: type[models.Model]) -> dict[str, Any]:
             columns[name] = item
         elif name in _USAGE_PREFIXES:
             columns |= {f"{_USAGE_PREFIXES[name]}_{part}": n for part, n in asdict(item).items()}
-        elif item and name not in _STORED_APART:
+        elif item and name not in apart:
             columns["document"][name] = item
     return columns
 
 
+def _verdict_columns(verdict: VerdictRecord) -> dict[str, Any]:
+    """The first two slots have columns. A larger group is whole in the document."""
+    columns = _columns_of(verdict, Verdict, ("candidates", "rewards") if verdict.is_pair else ())
+    columns |= zip(("a", "b"), verdict.candidates, strict=False)
+    columns |= zip(("reward_a", "reward_b"), verdict.rewards, strict=False)
+    return columns
+
+
+def _restored_verdict(row: Mapping[str, Any]) -> VerdictRecord:
+    rewards = () if row["reward_a"] is None else (row["reward_a"], row["reward_b"])
+    return _restored({"candidates": (row["a"], row["b"]), "rewards": rewards, **row}, VerdictRecord)
+
+
 def _restored(columns: Mapping[str, Any], kind: type[Record]) -> Record:
     fields = {**columns, **columns["document"]}
+    if fields.get("error") and "failure" not in fields:  # 0.1.0 stored only the text
+        fields["failure"] = {"code": "unknown", "detail": fields["error"]}
     for name, prefix in _USAGE_PREFIXES.items():
         if f"{prefix}_input" in fields:
             fields[name] = {part: fields[f"{prefix}_{part}"] for part in Usage.__struct_fields__}

@@ -34,9 +34,12 @@ def tally(finished: Sequence[RunRecord]) -> None:
         Session.objects.filter(id=session).update(
             runs=F("runs") + len(runs), tokens=F("tokens") + sum(run.usage.total for run in runs)
         )
-    if failed := [run for run in finished if run.error]:
+    if failed := [run for run in finished if run.failure]:
         Installation.objects.update(
-            last_error=failed[-1].error, last_error_run=failed[-1].id, last_error_at=timezone.now()
+            last_error=failed[-1].error,
+            last_failure=failed[-1].failure,
+            last_error_run=failed[-1].id,
+            last_error_at=timezone.now(),
         )
 
 

@@ -42,9 +42,8 @@ def rewards_of(record: RunRecord) -> dict[int, float]:
     # The standings of `full` are chances of winning, which all lie near one half.
     given = defaultdict(list)
     for verdict in record.verdicts:
-        if verdict.reward_a is not None and verdict.reward_b is not None:
-            given[answers[verdict.a]].append(verdict.reward_a)
-            given[answers[verdict.b]].append(verdict.reward_b)
+        for _slot, candidate, reward in verdict.slots:
+            given[answers[candidate]].append(reward)
     return {answer: fmean(rewards) for answer, rewards in given.items()}
 
 

@@ -19,7 +19,7 @@ TIE = 1e-6
 
 
 class Heard(NamedTuple):
-    """A readable verdict. `lead` is slot A's reward less slot B's."""
+    """Two candidates of a readable verdict. `lead` is the reward of `a` less that of `b`."""
 
     a: int
     b: int
@@ -39,14 +39,14 @@ def answers_of(record: RunRecord) -> dict[int, int]:
 def symptoms_of(record: RunRecord) -> dict[str, float]:
     """The figures that `verifier.web.insights.health` reads."""
     heard = [
-        Heard(verdict.a, verdict.b, verdict.reward_a - verdict.reward_b, verdict.round == "ring")
+        Heard(a, b, lead, verdict.round == "ring")
         for verdict in record.verdicts
-        if verdict.reward_a is not None and verdict.reward_b is not None
+        for (a, b), lead in verdict.leads.items()
     ]
-    failed = sum(verdict.state == "failed" for verdict in record.verdicts)
+    ended = [verdict for verdict in record.verdicts if verdict.state in ("scored", "failed")]
     planned, rematches = _flips(heard, answers_of(record))
     symptoms = {
-        **_tally("unreadable", [True] * failed + [False] * len(heard)),
+        **_tally("unreadable", [verdict.state == "failed" for verdict in ended]),
         **_tally("flips", planned),
         **_tally("rematches", rematches),
     }

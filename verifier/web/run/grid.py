@@ -1,4 +1,7 @@
-"""The pairwise grid: a row for each candidate in slot A, a column for each in slot B."""
+"""The pairwise grid: a row for each candidate in slot A, a column for each in slot B.
+
+A verdict on a larger group shows in the cell of each two of its candidates.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -38,7 +41,7 @@ class Cell:
     @property
     def margin(self) -> float:
         """How far the row scored above the column. Only for a cell with a scored verdict."""
-        return fmean(margins(self.verdicts))
+        return fmean(v.leads[self.a, self.b] for v in self.verdicts if v.rewards)
 
     @property
     def heat(self) -> int:
@@ -46,24 +49,20 @@ class Cell:
         return 3 + (depth if self.margin > 0 else -depth)
 
 
-def margins(verdicts: list[VerdictRecord]) -> list[float]:
-    scored = [(v.reward_a, v.reward_b) for v in verdicts]
-    return [a - b for a, b in scored if a is not None and b is not None]
-
-
 def favoured_slot(run: RunRecord) -> str:
     """A or B, if that slot won every verdict although some pair was heard in both orders."""
-    heard = {(verdict.a, verdict.b) for verdict in run.verdicts if verdict.state == "scored"}
+    heard = {pair for verdict in run.verdicts for pair in verdict.leads}
     if not any((b, a) in heard for a, b in heard):
         return ""
-    leads = margins(run.verdicts)
+    leads = [lead for verdict in run.verdicts for lead in verdict.leads.values()]
     return "A" if min(leads) > 0 else "B" if max(leads) < 0 else ""
 
 
 def grid_of(run: RunRecord) -> list[list[Cell]]:
     asked: dict[tuple[int, int], list[VerdictRecord]] = defaultdict(list)
     for verdict in run.verdicts:
-        asked[verdict.a, verdict.b].append(verdict)
+        for pair in verdict.pairs:
+            asked[pair].append(verdict)
     return [
         [_cell(run, a, b, asked[a.index, b.index]) for b in run.candidates] for a in run.candidates
     ]

@@ -17,7 +17,7 @@ async def pair(request: HttpRequest, run_id: str, a: int, b: int) -> HttpRespons
     run = await run_or_404(run_id)
     if "HX-Request" not in request.headers:
         return redirect(reverse("run", args=[run.id]) + "#timeline")
-    verdicts = [verdict for verdict in run.verdicts if (verdict.a + 1, verdict.b + 1) == (a, b)]
+    verdicts = [verdict for verdict in run.verdicts if (a - 1, b - 1) in verdict.pairs]
     context = {"run": run, "a": a, "b": b, "verdicts": verdicts}
     return await render_aside(request, "run/pair.html", context)
 

@@ -36,8 +36,10 @@ def timeline_of(run: RunRecord) -> list[Lane]:
         if run.parent or not candidate.model or candidate.ended is None:
             continue
         first = candidate.ended if candidate.first_token is None else candidate.first_token
-        spans = span(0, first), span(first, candidate.ended)
-        lanes.append(Lane(candidate, None, candidate.state, *spans, candidate.ended))
+        spans = span(candidate.started, first), span(first, candidate.ended)
+        lanes.append(
+            Lane(candidate, None, candidate.state, *spans, candidate.ended - candidate.started)
+        )
     for verdict in run.verdicts:
         if verdict.started is None or verdict.ended is None:
             lanes.append(Lane(None, verdict, verdict.state, None, None, None))

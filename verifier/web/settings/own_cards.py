@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from verifier.core.routes.route import LOCAL
 from verifier.core.settings.groups import CostSettings, HistorySettings, Settings
 from verifier.core.tournament.schedule import Rules
-from verifier.core.tournament.schedules import most_calls
+from verifier.core.tournament.schedules import SCHEDULES
 from verifier.web.settings.cards.registry import Card, register_card
 
 
@@ -20,7 +20,7 @@ def request_cost(settings: Settings) -> str:
         repeats=settings.repeats,
         deterministic=settings.scoring == "choice" or (settings.scoring == "auto" and embedded),
     )
-    calls = most_calls(settings.schedule, rules)
+    calls = SCHEDULES[settings.schedule].most_calls(rules)
     return ngettext(
         "Each request: %(candidates)s candidates + up to %(calls)s verifier call",
         "Each request: %(candidates)s candidates + up to %(calls)s verifier calls",

@@ -73,7 +73,7 @@ async def edit(request: HttpRequest, name: str = "") -> HttpResponse:
 @explained
 async def test(request: HttpRequest, name: str) -> HttpResponse:
     route = (await latest_config()).routes.named(name)
-    if route.is_local:
+    if route.capabilities.embedded:
         raise NotFound(_("The embedded model has no provider to test."))
     return render(request, "settings/report.html", {"report": await _probe(route)})
 

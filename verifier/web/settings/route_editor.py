@@ -12,12 +12,12 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from verifier.core.errors import Conflict, InvalidRequest
+from verifier.core.routes.checks import MAX_CONCURRENCY, checked_route
 from verifier.core.routes.route import Route
 from verifier.core.settings import kinds
 from verifier.core.settings.declaration import Setting
 from verifier.core.wire.protocols import PROTOCOLS
 from verifier.services.runtime import get_runtime
-from verifier.storage.config.route_checks import MAX_CONCURRENCY, checked_route
 from verifier.storage.config.snapshot import Config
 from verifier.web.settings.cards.drafts import Secret, Slot
 from verifier.web.settings.cards.editor import CardEditor, latest_config

@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from django.utils.translation import gettext as _
-
 from verifier.core.errors import InvalidRequest
+from verifier.core.i18n import gettext as _
 from verifier.core.routes.route import Route
 from verifier.core.routes.table import RouteTable
 from verifier.core.wire.protocols import PROTOCOLS
@@ -35,7 +34,7 @@ def key_problem(key: str) -> str:
 def checked_route(route: Route, table: RouteTable, *, new: bool, forget_key: bool = False) -> Route:
     """The route as it would be saved. A blank key keeps the stored one, unless a URL changes."""
     route = replace(route, url=route.url.rstrip("/"), messages_url=route.messages_url.rstrip("/"))
-    problems = _problems(route)
+    problems = route_problems(route)
     old = None if new else table.named(route.name)
     if new and route.name in table.routes:
         problems.setdefault("name", _("A route with this name exists."))
@@ -49,7 +48,7 @@ def checked_route(route: Route, table: RouteTable, *, new: bool, forget_key: boo
     return route
 
 
-def _problems(route: Route) -> dict[str, str]:
+def route_problems(route: Route) -> dict[str, str]:
     problems = {
         "url": url_problem(route.url),
         "messages_url": route.messages_url and url_problem(route.messages_url),
