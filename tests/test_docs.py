@@ -19,6 +19,8 @@ def values(kind):
             return f"{kind.least:,} to {kind.most:,}"
         case kinds.Choice():
             return ", ".join(f"`{option}`" for option in kind.options)
+        case kinds.Rubric():
+            return "string or object"
     return kind.schema()["type"]
 
 

@@ -29,7 +29,7 @@ class Options(TypedDict, total=False):
     extra_body: dict[str, Any]
     concurrency: int
 
-    criteria: str
+    criteria: str | dict[str, str]
     schedule: str
     repeats: int
     pivots: int

@@ -71,6 +71,11 @@ def register(group: type[G]) -> type[G]:
     return group
 
 
+def load_values(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Saved values, or a past run's. They are not checked again, since limits apply on writing."""
+    return {key: SETTINGS[key].kind.load(stored[key]) for key in stored if key in SETTINGS}
+
+
 def clean_changes(changes: Mapping[str, object], editor: Editor) -> dict[str, Any]:
     """Checks all of `changes`, naming each bad one. None, meaning "inherit", stays None."""
     cleaned: dict[str, Any] = {}

@@ -27,6 +27,22 @@ class Settings(SettingsGroup):
         pgettext_lazy("how many", "Candidates"),
         _("Answers to sample for each request. You pay for all of them. 0 or 1 passes through."),
     )
+    sampling: str = setting(
+        kinds.Choice(("auto", "always", "edits", "shadow")),
+        "auto",
+        _("Sampling"),
+        _(
+            "Which requests get a tournament. auto: all but an agent's steps that only read. "
+            "edits: nor those that run tests, builds or scripts. shadow: the client gets the "
+            "first answer, and some are judged afterwards."
+        ),
+    )
+    shadow_percent: int = setting(
+        kinds.Integer(0, 100),
+        10,
+        _("Shadowed requests (%)"),
+        _("With shadow sampling, the share of requests that are judged afterwards, for Insights."),
+    )
     verifier_provider: str = setting(
         kinds.RouteName(),
         "",
@@ -95,6 +111,28 @@ class Settings(SettingsGroup):
         240,
         _("Deadline (seconds)"),
         _("After this long, the best candidate so far is returned."),
+    )
+    track_progress: int = setting(
+        kinds.Integer(0, 1000),
+        0,
+        _("Track progress every (steps)"),
+        _("Scores a session's progress in the background, at one verifier call each. 0 is off."),
+    )
+
+
+@register
+@dataclass(frozen=True)
+class CheckSettings(SettingsGroup):
+    """Where prompts and answers are sent to be checked. Neither agents nor sessions may say."""
+
+    check_url: str = setting(
+        kinds.Url(longest=2000),
+        "",
+        _("Check URL"),
+        _(
+            "Each candidate is posted here as {prompt, candidate}. The reply is {pass}, and may "
+            "add a score and a reason. Blank is off."
+        ),
     )
 
 

@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, TypeGuard
+from urllib.parse import urlsplit
 
 from verifier.core.i18n import gettext as _
 
@@ -116,8 +117,35 @@ class ModelName(Text):
     pass
 
 
+class Url(Text):
+    """Blank, or an HTTP address. It is shown on pages, so it cannot hold a password."""
+
+    def clean(self, value: object) -> str:
+        url = super().clean(value)
+        try:
+            parts = urlsplit(url)
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            valid = False
+        if url and (not valid or not url.isprintable() or " " in url or "@" in parts.netloc):
+            raise ValueError(_("Must be an http:// or https:// URL, with no user or password."))
+        return url
+
+
 class Rubric(Text):
-    """A preset's name, or the user's own criteria."""
+    """A preset's name, or the user's own criteria. Named criteria become a line of text each."""
+
+    def clean(self, value: object) -> str:
+        if isinstance(value, dict):
+            parts = [*value, *value.values()]
+            if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
+                raise ValueError(_("Each criterion needs a name and a description."))
+            value = "\n".join(f"{name.strip()}: {text.strip()}" for name, text in value.items())
+        return super().clean(value)
+
+    def schema(self) -> dict[str, Any]:
+        named = {"type": "object", "additionalProperties": {"type": "string"}}
+        return {"anyOf": [super().schema(), named]}
 
 
 class ModelList(Kind):
@@ -145,11 +173,15 @@ class PriceList(Kind):
     """`{model: {part: price}}` for a million tokens. As text, a line for each model."""
 
     PARTS = ("input", "output", "cached", "cache_write")
+    LONGEST = 1000
 
     def clean(self, value: object) -> dict[str, dict[str, float]]:
         if not isinstance(value, dict):
             raise ValueError(_("Must give prices by model."))
+        if len(value) > self.LONGEST:
+            raise ValueError(_("Must give prices for at most %s models.") % self.LONGEST)
         for model, prices in value.items():
+            ModelName().clean(model)
             if not (
                 isinstance(prices, dict)
                 and {"input", "output"} <= prices.keys() <= set(self.PARTS)
@@ -164,7 +196,7 @@ class PriceList(Kind):
     def schema(self) -> dict[str, Any]:
         prices = {part: {"type": "number", "minimum": 0} for part in self.PARTS}
         entry = {"type": "object", "properties": prices, "required": ["input", "output"]}
-        return {"type": "object", "additionalProperties": entry}
+        return {"type": "object", "additionalProperties": entry, "maxProperties": self.LONGEST}
 
     def parse(self, text: str) -> object:
         number = Number(0, 0).parse

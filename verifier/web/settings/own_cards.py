@@ -4,7 +4,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from verifier.core.routes.route import LOCAL
-from verifier.core.settings.groups import CostSettings, HistorySettings, Settings
+from verifier.core.settings.groups import CheckSettings, CostSettings, HistorySettings, Settings
 from verifier.core.tournament.schedule import Rules
 from verifier.core.tournament.schedules import SCHEDULES
 from verifier.web.settings.cards.registry import Card, register_card
@@ -46,6 +46,15 @@ VERIFIER = register_card(
         Settings,
         summary=request_cost,
         position=0,
+    )
+)
+register_card(
+    Card(
+        "check",
+        _("Your own check"),
+        _("A service of yours, such as tests or a reward model, that vetoes or scores candidates."),
+        CheckSettings,
+        position=70,
     )
 )
 register_card(
