@@ -1,4 +1,4 @@
-"""What a run cost, at the prices that the user entered."""
+"""What a run cost, at today's prices."""
 
 from collections.abc import Mapping
 
@@ -6,10 +6,10 @@ from msgspec.structs import asdict
 
 from verifier.core.routes.route import LOCAL
 from verifier.core.runs.record import RunRecord
+from verifier.core.settings.prices import Price, PriceTable
 from verifier.core.wire.reply import Usage
 
-#: For a million tokens, by `model` or `model@route`.
-Prices = Mapping[str, Mapping[str, float]]
+Prices = PriceTable | Mapping[str, Price]
 
 
 def usage_cost(usage: Usage, model: str, route: str, prices: Prices) -> float | None:
@@ -17,9 +17,7 @@ def usage_cost(usage: Usage, model: str, route: str, prices: Prices) -> float | 
     # A candidate from another route than the run's has that route in its name.
     if not usage.total or model == LOCAL or (route == LOCAL and "@" not in model):
         return 0.0
-    price = (
-        prices.get(f"{model}@{route}") or prices.get(model) or prices.get(model.rpartition("@")[0])
-    )
+    price = _table(prices).of(model, route)
     if price is None:
         return None
     tokens = asdict(usage) | {"input": usage.input - usage.cached - usage.cache_write}
@@ -28,15 +26,27 @@ def usage_cost(usage: Usage, model: str, route: str, prices: Prices) -> float | 
 
 def cost_of(record: RunRecord, prices: Prices) -> float | None:
     """None unless every model that the run paid for has a price."""
-    if not prices:
+    if unpriced_models(record, prices):
         return None
-    answers = [(candidate.usage, candidate.model) for candidate in record.candidates]
-    costs = [
-        usage_cost(usage, model, record.route, prices)
-        for usage, model in answers or [(record.answer_usage, record.model)]
-    ]
-    costs.append(
-        usage_cost(record.verifier_usage, record.verifier_model, record.verifier_route, prices)
-    )
-    known = [cost for cost in costs if cost is not None]
-    return sum(known) if len(known) == len(costs) else None
+    # A run with no reported tokens says nothing of its cost to someone who entered no prices.
+    return known_cost(record, prices) or (0.0 if _table(prices).own else None)
+
+
+def known_cost(record: RunRecord, prices: Prices) -> float:
+    """What the models that have a price cost. Budgets count this."""
+    return sum(cost or 0.0 for _, cost in _bills(record, prices))
+
+
+def unpriced_models(record: RunRecord, prices: Prices) -> set[str]:
+    return {model for model, cost in _bills(record, prices) if cost is None}
+
+
+def _bills(record: RunRecord, prices: Prices) -> list[tuple[str, float | None]]:
+    calls = [(c.usage, c.model, record.route) for c in record.candidates]
+    calls = calls or [(record.answer_usage, record.model, record.route)]
+    calls.append((record.verifier_usage, record.verifier_model, record.verifier_route))
+    return [(model, usage_cost(usage, model, route, prices)) for usage, model, route in calls]
+
+
+def _table(prices: Prices) -> PriceTable:
+    return prices if isinstance(prices, PriceTable) else PriceTable(prices)

@@ -160,6 +160,18 @@ class HistorySettings(SettingsGroup):
 class CostSettings(SettingsGroup):
     """What may be spent, and what it costs. Neither agents nor sessions may change it."""
 
+    daily_dollar_budget: float = setting(
+        kinds.Number(0, 1_000_000),
+        0,
+        _("Daily budget ($)"),
+        _("Past this cost in a UTC day, requests pass through. 0 sets no budget."),
+    )
+    session_dollar_budget: float = setting(
+        kinds.Number(0, 1_000_000),
+        0,
+        _("Budget for each session ($)"),
+        _("Past this cost, a session's requests pass through. 0 sets no budget."),
+    )
     daily_token_budget: int = setting(
         kinds.Integer(0, 10**12),
         0,
@@ -169,9 +181,9 @@ class CostSettings(SettingsGroup):
     prices: dict[str, dict[str, float]] = setting(  # noqa: RUF009 (setting() makes a field)
         kinds.PriceList(),
         {},
-        _("Prices"),
+        _("Your own prices"),
         _(
-            "A line for each model: name, then $ per million input, output, cached "
-            "and cache-write tokens."
+            "These replace the built-in list prices. A line for each model: name, then $ per "
+            "million input, output, cached and cache-write tokens."
         ),
     )

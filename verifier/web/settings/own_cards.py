@@ -71,7 +71,7 @@ register_card(
     Card(
         "cost",
         _("Budget and prices"),
-        _("A daily limit on tokens, and the prices that turn tokens into cost."),
+        _("Limits in dollars or tokens, and your own prices."),
         CostSettings,
         position=90,
     )
