@@ -18,7 +18,12 @@ class Reason(StrEnum):
     VERIFIER_PAUSED = "verifier_paused"
     VERIFIER_UNAVAILABLE = "verifier_unavailable"
     BUDGET_SPENT = "budget_spent"
+    SHADOW = "shadow"
+    # Skipped
+    ONLY_READS = "only_reads"
+    ONLY_RUNS = "only_runs"
     # Fell back
+    CHECKS_FAILED = "checks_failed"
     NO_VERDICT = "no_verdict"
     DEADLINE = "deadline"
     ONE_SURVIVOR = "one_survivor"

@@ -4,9 +4,12 @@ from msgspec import Struct
 
 from verifier.core.failure import Failure
 from verifier.core.runs.record import (
+    LOW_REWARD,
     CandidateRecord,
+    CheckReport,
     ContextCut,
     Outcome,
+    PipelineStop,
     RunRecord,
     VerdictRecord,
 )
@@ -60,6 +63,14 @@ class CandidateCompleted(Event, frozen=True):
         candidate.finish, candidate.usage = reply.finish, reply.usage
         candidate.same_as = self.same_as
         run.answer_usage += reply.usage
+
+
+class CandidateChecked(Event, frozen=True):
+    index: int
+    report: CheckReport
+
+    def apply(self, run: RunRecord, at: float) -> None:
+        run.candidates[self.index].checks = self.report
 
 
 class CandidateFailed(Event, frozen=True):
@@ -154,11 +165,15 @@ class StandingsChanged(Event, frozen=True):
 
 
 class JudgingStopped(Event, frozen=True):
-    stop: Stop | None  # None at the deadline
+    stop: Stop | PipelineStop | None  # None at the deadline
     full_calls: int
 
     def apply(self, run: RunRecord, at: float) -> None:
         run.stop, run.full_calls = self.stop or "deadline", self.full_calls
+        best = run.best_reward
+        # A choice only shares out a probability, which says nothing of how good the answers are.
+        rated = run.settings.get("scoring") != "choice"
+        run.low_scores = rated and best is not None and best < LOW_REWARD
 
 
 class DetailChanged(Event, frozen=True):

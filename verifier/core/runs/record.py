@@ -2,10 +2,12 @@
 
 from datetime import datetime
 from itertools import combinations
+from statistics import fmean
 from string import ascii_uppercase
 from typing import Any, Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from verifier.core.failure import Failure
 from verifier.core.tournament.schedule import Rewards, Round, Standing, Stop
@@ -13,8 +15,17 @@ from verifier.core.wire.conversation import Conversation, ToolCall
 from verifier.core.wire.reply import Usage
 
 Outcome = Literal[
-    "running", "selected", "fallback", "passthrough", "failed", "cancelled", "interrupted"
+    "running",
+    "selected",
+    "skipped",  # an agent's step that `sampling` returns unjudged
+    "fallback",
+    "passthrough",
+    "failed",
+    "cancelled",
+    "interrupted",
 ]
+#: Why judging ended, where the schedule did not end it.
+PipelineStop = Literal["deadline", "one_passed", "check_scores"]
 Origin = Literal["gateway", "playground", "dashboard", "api", "mcp", "cli", "rejudge", "eval"]
 CandidateState = Literal["streaming", "complete", "failed", "cancelled"]
 VerdictState = Literal["pending", "running", "scored", "failed", "cancelled"]
@@ -22,6 +33,8 @@ VerdictState = Literal["pending", "running", "scored", "failed", "cancelled"]
 TOURNAMENT = "tournament"
 #: Runs from here are LAV's own measurements, not traffic.
 NOT_TRAFFIC = ("eval", "rejudge")
+#: A mean reward below this is low: 6 or less on the 20-point scale.
+LOW_REWARD = 0.3
 
 
 class Fallible(Struct, kw_only=True):
@@ -31,6 +44,21 @@ class Fallible(Struct, kw_only=True):
     def error(self) -> str:
         """The failure in the current language, or blank."""
         return str(self.failure or "")
+
+
+class CheckReport(Struct, frozen=True):
+    """What the checks found in one candidate."""
+
+    failures: tuple[Failure, ...] = ()
+    notes: tuple[Failure, ...] = ()  # checks that could not be made, which fail nothing
+    score: float | None = None  # from the user's own checks, on their scale
+
+    def redacted(self) -> "CheckReport":
+        return replace(
+            self,
+            failures=tuple(failure.redacted() for failure in self.failures),
+            notes=tuple(note.redacted() for note in self.notes),
+        )
 
 
 class CandidateRecord(Fallible, kw_only=True):
@@ -46,10 +74,16 @@ class CandidateRecord(Fallible, kw_only=True):
     length: int = 0  # characters of text and tool calls; kept even where content is not
     same_as: int | None = None  # the earlier candidate that gave the same answer
     finish: str = ""
+    refusal: bool = False  # as marked by the provider
+    checks: CheckReport | None = None  # None where they have nothing to report
     usage: Usage = Usage()
     started: float = 0
     first_token: float | None = None
     ended: float | None = None
+
+    @property
+    def failed_checks(self) -> tuple[Failure, ...]:
+        return self.checks.failures if self.checks else ()
 
 
 class VerdictRecord(Fallible, kw_only=True):
@@ -129,8 +163,10 @@ class RunRecord(Fallible, kw_only=True):
 
     outcome: Outcome = "running"
     winner: int | None = None
-    reason: str = ""  # a Reason, for a pass-through or a fallback
-    stop: Stop | Literal["deadline", ""] = ""
+    reason: str = ""  # a Reason, for a pass-through, a skipped step or a fallback
+    stop: Stop | PipelineStop | Literal[""] = ""
+    shadow: bool = False  # the client got the first candidate, and the rest came afterwards
+    low_scores: bool = False  # the verifier thought little of every candidate that it judged
     full_calls: int = 0  # what schedule `full` asks for with these candidates
     duration: float | None = None
     user_pick: int | None = None  # the candidate that a person would have chosen
@@ -148,8 +184,35 @@ class RunRecord(Fallible, kw_only=True):
     @property
     def scores(self) -> list[float | None]:
         """In the candidates' order. None for one that was not judged."""
+        if self.stop == "check_scores":
+            return [candidate.checks and candidate.checks.score for candidate in self.candidates]
         scores = {standing.candidate: standing.score for standing in self.standings}
         return [scores.get(candidate.index) for candidate in self.candidates]
+
+    @property
+    def returned(self) -> int | None:
+        """The candidate that the client got. In a shadow run, that need not be the winner."""
+        return 0 if self.shadow else self.winner
+
+    @property
+    def unjudged(self) -> list[int]:
+        """The candidates that should have had a verdict when judging was cut short."""
+        if self.stop not in ("abandoned", "deadline"):
+            return []
+        return [
+            candidate.index
+            for candidate, score in zip(self.candidates, self.scores, strict=True)
+            if score is None and candidate.state == "complete" and not candidate.failed_checks
+        ]
+
+    @property
+    def best_reward(self) -> float | None:
+        """The highest of the candidates' mean rewards, on the verifier's own scale."""
+        given: dict[int, list[float]] = {}
+        for verdict in self.verdicts:
+            for _slot, candidate, reward in verdict.slots:
+                given.setdefault(candidate, []).append(reward)
+        return max(map(fmean, given.values()), default=None)
 
     @property
     def is_traffic(self) -> bool:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 OUTCOME_LABELS: dict[str, "StrOrPromise"] = {
     "running": _("Running"),
     "selected": _("Selected"),
+    "skipped": _("Skipped"),
     "fallback": _("Fallback"),
     "passthrough": _("Passed through"),
     "failed": _("Failed"),
@@ -34,6 +35,12 @@ REASON_LABELS: dict[str, "StrOrPromise"] = {
     Reason.VERIFIER_PAUSED: _("The verifier kept failing and is paused."),
     Reason.VERIFIER_UNAVAILABLE: _("The verifier is not available."),
     Reason.BUDGET_SPENT: _("Today's token budget is spent."),
+    Reason.SHADOW: _("LAV is in shadow mode, and this request was not among those it judges."),
+    Reason.ONLY_READS: _("The step only reads, so it was returned without a verdict."),
+    Reason.ONLY_RUNS: _(
+        "The step only runs tests, a build or a script, so it was returned without a verdict."
+    ),
+    Reason.CHECKS_FAILED: _("No candidate passed the checks, so the first was returned."),
     Reason.NO_VERDICT: _("No verdict could be read, so the first complete candidate was returned."),
     Reason.DEADLINE: _("The deadline came before any verdict, so the first answer was returned."),
     Reason.ONE_SURVIVOR: _("Only one candidate completed, so it was returned."),
@@ -50,12 +57,31 @@ _STOPS: dict[str, "StrOrPromise"] = {
     "clear_lead": _("Stopped because the winner had a clear lead"),
     "equally_good": _("Stopped because the leaders were equally good"),
     "exhausted": _("Stopped because the verdicts allowed were spent"),
+    "abandoned": _("Judging was abandoned because the verifier kept failing"),
+    "one_passed": _("Only one candidate passed the checks"),
+    "check_scores": _("Your checks' scores decided"),
     "deadline": _("Stopped at the deadline, and the verdicts so far decided"),
 }
 
 
 def explain(record: RunRecord) -> str:
-    """One sentence; blank where there is nothing to say yet."""
+    """A few sentences; blank where there is nothing to say yet."""
+    sentences = [_ending(record)]
+    if record.outcome == "selected" and (unjudged := record.unjudged):
+        never = ngettext(
+            "Candidate %(numbers)s was never judged.",
+            "Candidates %(numbers)s were never judged.",
+            len(unjudged),
+        )
+        sentences.append(never % {"numbers": ", ".join(str(index + 1) for index in unjudged)})
+    if record.low_scores:
+        sentences.insert(0, gettext("Every candidate scored low, so the winner may be wrong too."))
+    if record.shadow:
+        sentences.insert(0, gettext("Shadow run: the client got candidate 1 before any judging."))
+    return " ".join(filter(None, sentences))
+
+
+def _ending(record: RunRecord) -> str:
     if record.outcome in _ENDINGS:
         return str(_ENDINGS[record.outcome])
     if record.reason:
