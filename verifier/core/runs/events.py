@@ -185,6 +185,13 @@ class DetailChanged(Event, frozen=True):
         run.detail = run.detail | self.detail
 
 
+class ProgressScored(Event, frozen=True):
+    scores: dict[str, float]
+
+    def apply(self, run: RunRecord, at: float) -> None:
+        run.progress = self.scores
+
+
 class UsageEstimated(Event, frozen=True):
     """For the candidates and verdicts, by index, that reported none."""
 

@@ -141,6 +141,7 @@ class RunRecord(Fallible, kw_only=True):
     session: str = ""
     session_parent: str = ""  # the session that started this one, as a subagent
     client: str = ""
+    client_key: str = ""  # the name of the client key that asked for it
     protocol: str = ""
     route: str = ""
     model: str = ""
@@ -157,6 +158,7 @@ class RunRecord(Fallible, kw_only=True):
     standings: list[Standing] = field(default_factory=list)
     cut: ContextCut | None = None
     detail: dict[str, Any] = field(default_factory=dict)  # content particular to the run's kind
+    progress: dict[str, float] = field(default_factory=dict)  # scores, by the name of a step
     answer_usage: Usage = Usage()  # all candidates, or the one call of a pass-through
     verifier_usage: Usage = Usage()
     verifier_calls: int = 0  # retried and cancelled calls included
