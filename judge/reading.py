@@ -35,11 +35,14 @@ def _without_thinking(reply: Reply) -> str:
 
 def read_assessment(reply: Reply) -> Assessment:
     # The last object counts: earlier ones are drafts, or quoted from the reply being judged.
-    answers = [found for found in _objects(_without_thinking(reply)) if "content" in found]
-    if reply.finish == "length" and not answers:
+    # In an answer that was cut off, any object may be such a draft.
+    if reply.finish == "length":
         raise UnreadableAssessment(
             gettext_noop("The judge ran out of tokens before it gave scores.")
         )
+    if reply.finish == "filtered":
+        raise UnreadableAssessment(gettext_noop("The provider's filter stopped the judge."))
+    answers = [found for found in _objects(_without_thinking(reply)) if "content" in found]
     if not answers:
         raise UnreadableAssessment(
             gettext_noop("The judge's answer holds no JSON object with scores.")

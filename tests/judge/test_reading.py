@@ -86,9 +86,11 @@ def test_an_answer_without_all_its_scores_is_unreadable(text):
         read_assessment(Reply(text))
 
 
-def test_an_answer_cut_at_the_token_limit_says_so():
-    with pytest.raises(UnreadableAssessment, match="ran out of tokens"):
-        read_assessment(Reply(TEXT[:40], finish="length"))
+@pytest.mark.parametrize("text", [TEXT[:40], f"A draft: {TEXT} On reflection, {TEXT[:40]}"])
+@pytest.mark.parametrize(("finish", "why"), [("length", "out of tokens"), ("filtered", "filter")])
+def test_an_answer_that_was_cut_off_is_not_scored(text, finish, why):
+    with pytest.raises(UnreadableAssessment, match=why):
+        read_assessment(Reply(text, finish=finish))
 
 
 @pytest.mark.parametrize(
