@@ -2,8 +2,14 @@ import json
 
 import pytest
 
+from verifier.core.errors import UpstreamRefusal
 from verifier.core.wire.question import Feature
-from verifier.core.wire.refusals import error_message, is_context_overflow, refused_feature
+from verifier.core.wire.refusals import (
+    error_message,
+    is_context_overflow,
+    refused_feature,
+    stated_limit,
+)
 
 
 @pytest.mark.parametrize(
@@ -74,3 +80,19 @@ def test_a_feature_that_was_not_used_is_not_blamed():
 )
 def test_a_context_overflow_is_recognized(message, overflow):
     assert is_context_overflow(message) is overflow
+
+
+@pytest.mark.parametrize(
+    ("said", "limit"),
+    [
+        ("This model's maximum context length is 8192 tokens. You requested 9000.", 8192),
+        ("prompt is too long: 210000 tokens > 200000 maximum", 200_000),
+        ("input and `max_tokens` exceed context limit: 198000 + 8192 > 200000, decrease", 200_000),
+        ("request (5000 tokens) exceeds the available context size (4096 tokens)", 4096),
+        ("The input token count (1200000) exceeds the number of tokens allowed (1048576).", 2**20),
+        ("Request too large on tokens per minute (TPM): Limit 8000, Requested 9500", 8000),
+        ("Your input exceeds the context window of this model.", None),
+    ],
+)
+def test_a_stated_limit_is_read(said, limit):
+    assert stated_limit(UpstreamRefusal(status=400, body=said.encode())) == limit

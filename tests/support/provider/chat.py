@@ -13,6 +13,8 @@ def error_event(message, kind):
 
 def body(answer, call):
     message = {"role": "assistant", "content": answer.text or None}
+    if answer.refusal:
+        message |= {"content": None, "refusal": answer.text}
     if answer.reasoning:
         message["reasoning_content"] = answer.reasoning
     if answer.tool_calls:
@@ -64,7 +66,7 @@ def events(answer, call):
             yield chunk({"content": entry["token"]}, logprobs={"content": [entry]})
     else:
         for piece in pieces(answer.text):
-            yield chunk({"content": piece})
+            yield chunk({"refusal" if answer.refusal else "content": piece})
     for index, tool in enumerate(choice["message"].get("tool_calls", ())):
         opening = tool | {"index": index, "function": tool["function"] | {"arguments": ""}}
         yield chunk({"tool_calls": [opening]})

@@ -36,7 +36,9 @@ def body(answer, call):
         "role": "assistant",
         "model": call.body.get("model", ""),
         "content": content,
-        "stop_reason": STOP_REASONS.get(answer.ending, answer.ending),
+        "stop_reason": "refusal"
+        if answer.refusal
+        else STOP_REASONS.get(answer.ending, answer.ending),
         "stop_sequence": None,
         "usage": {
             "input_tokens": answer.input_tokens - answer.cached_tokens - answer.cache_write_tokens,

@@ -58,6 +58,8 @@ def _items(answer, call):
     if answer.text:
         logprobs = logprob_entries(answer) if answer.logprobs and call.wants_logprobs else []
         part = {"type": "output_text", "text": answer.text, "annotations": [], "logprobs": logprobs}
+        if answer.refusal:
+            part = {"type": "refusal", "refusal": answer.text}
         message = {"type": "message", "id": f"msg_{call.number}", "role": "assistant"}
         yield message | {"status": "completed", "content": [part]}
     for index, (qualified, arguments) in enumerate(answer.calls):
@@ -98,8 +100,11 @@ def _item_events(item):
     else:
         (part,), part_name = item["summary"], "reasoning_summary_part"
         text_name, place = "reasoning_summary_text", {"summary_index": 0}
-    yield f"{part_name}.added", place | {"part": part | {"text": ""}}
-    for piece in pieces(part["text"]):
+    field = "text"
+    if part["type"] == "refusal":
+        field = text_name = "refusal"
+    yield f"{part_name}.added", place | {"part": part | {field: ""}}
+    for piece in pieces(part[field]):
         yield f"{text_name}.delta", place | {"delta": piece}
-    yield f"{text_name}.done", place | {"text": part["text"]}
+    yield f"{text_name}.done", place | {field: part[field]}
     yield f"{part_name}.done", place | {"part": part}

@@ -12,6 +12,7 @@ class Answer:
 
     `finish` is stop, tool_calls, length or filtered; anything else is sent as it is.
     `logprobs` holds (token, {alternative: logprob}) pairs, sent only where they were asked for.
+    `refusal` marks the text as the model's refusal, in the protocol's own way.
     `hold` stops a stream after its first text, and delays a whole response, until it is set.
     `split_bytes` writes each frame in two pieces, cut inside a character where it has a wide one.
     """
@@ -29,6 +30,7 @@ class Answer:
     output_tokens: int = 20
     cached_tokens: int = 0
     cache_write_tokens: int = 0
+    refusal: bool = False
 
     @property
     def calls(self):

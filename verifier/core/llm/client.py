@@ -20,7 +20,7 @@ from verifier.core.errors import (
 from verifier.core.i18n import gettext_noop
 from verifier.core.llm.limits import Priority
 from verifier.core.llm.quirks import Concessions, ModelQuirks
-from verifier.core.llm.upstream import CREDENTIAL_HEADERS, Call, Upstream
+from verifier.core.llm.upstream import CREDENTIAL_HEADERS, SILENCE_SECONDS, Call, Upstream
 from verifier.core.routes.route import Account, Route, Target
 from verifier.core.wire.codec import decode, encode
 from verifier.core.wire.protocol import Assembler, Delta, Frame, Json, Protocol
@@ -29,7 +29,7 @@ from verifier.core.wire.question import Feature, Question
 from verifier.core.wire.refusals import raise_for_error
 from verifier.core.wire.reply import Reply
 
-QUESTION_SECONDS = 120
+QUESTION_SECONDS = SILENCE_SECONDS  # an unstreamed call is silent until its end
 MODEL_LIST_SECONDS = 10
 RETRIES = 2
 FIRST_RETRY_SECONDS = 0.5

@@ -8,11 +8,17 @@ from verifier.core.errors import UpstreamError, UpstreamRefusal
 from verifier.core.routes.route import Target
 from verifier.core.wire.protocols import PROTOCOLS
 from verifier.core.wire.question import Feature, Question
-from verifier.core.wire.refusals import error_message, is_context_overflow, refused_feature
+from verifier.core.wire.refusals import (
+    error_message,
+    is_context_overflow,
+    is_rate_limit,
+    refused_feature,
+)
 
 # Providers change, and one odd request must not mark a model for good.
 REMEMBER_SECONDS = 3600
 SMALLEST_TOKEN_CAP = 2048
+_NAMES_A_CAUSE = (400, 403, 404, 413, 422, 500)
 
 
 @dataclass
@@ -20,6 +26,15 @@ class Quirks:
     refused: set[Feature] = field(default_factory=set)
     max_tokens: int | None = None
     unstreamed_runs: int = 0  # in a row, in which it ignored the request to stream
+
+
+@dataclass
+class PromptLimit:
+    """How long a model's prompts may be, in estimated tokens."""
+
+    refused: int | None = None  # the shortest prompt that is known not to fit
+    aim: int | None = None  # the size to shorten a prompt to
+    cut_at: int | None = None  # where the provider cuts a prompt without saying so
 
 
 class Concessions:
@@ -33,7 +48,7 @@ class Concessions:
 
     def concede(self, error: UpstreamError, question: Question) -> bool:
         """Whether the error names something that the next try can do without."""
-        if not isinstance(error, UpstreamRefusal) or error.status not in (400, 403, 404, 422, 500):
+        if not isinstance(error, UpstreamRefusal) or error.status not in _NAMES_A_CAUSE:
             return False
         said = error_message(error.body)
         # A crash, a long prompt or a bad image says nothing about the next question.
@@ -44,7 +59,9 @@ class Concessions:
                 self._lasting.refused.add(feature)
             return True
         names_cap = re.search(rf"\b{question.max_tokens}\b|max_(completion_|output_)?tokens", said)
-        if names_cap and question.max_tokens > SMALLEST_TOKEN_CAP:
+        # Groq counts the cap, used or not, against its tokens a minute.
+        over_rate = error.status == 413 and is_rate_limit(error)
+        if (names_cap or over_rate) and question.max_tokens > SMALLEST_TOKEN_CAP:
             self.max_tokens = question.max_tokens // 2
             if lasts:
                 self._lasting.max_tokens = self.max_tokens
@@ -63,6 +80,7 @@ class ModelQuirks:
     def reset(self) -> None:
         self._quirks: dict[tuple[str, str, str], Quirks] = {}
         self._unserved: dict[str, set[str]] = {}
+        self._prompt_limits: dict[tuple[str, str], PromptLimit] = {}
         self._opened = time.monotonic()
 
     def of(self, target: Target, protocol: str, effort: str = "") -> Quirks:
@@ -70,6 +88,10 @@ class ModelQuirks:
         self._expire()
         place = target.route.base_url(protocol) + protocol
         return self._quirks.setdefault((place, target.model, effort), Quirks())
+
+    def prompt_limit(self, target: Target) -> PromptLimit:
+        self._expire()
+        return self._prompt_limits.setdefault((target.route.url, target.model), PromptLimit())
 
     def protocols(self, target: Target) -> list[str]:
         """The protocols for LAV's own calls, the most promising first."""

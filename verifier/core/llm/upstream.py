@@ -21,7 +21,8 @@ VIA_HEADER = "x-lav-via"
 CREDENTIAL_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 
 CONNECT_SECONDS = 15
-SILENCE_SECONDS = 120
+#: The longest timeout that a supported client has. A model may think that long in silence.
+SILENCE_SECONDS = 600
 LONGEST_CALL_SECONDS = 3600
 PIECE_BYTES = 2**18
 
@@ -30,7 +31,8 @@ PIECE_BYTES = 2**18
 class Call:
     target: Target
     protocol: Protocol
-    body: bytes = field(default=b"", repr=False)
+    #: Calls that differ little give their bodies in parts, and share the large ones.
+    body: bytes | tuple[bytes | memoryview, ...] = field(default=b"", repr=False)
     path: str = ""  # below the base URL; blank is the protocol's own
     query: str = ""
     method: str = "POST"
@@ -39,6 +41,12 @@ class Call:
     priority: Priority = Priority.FIRST_ANSWER
     silence_seconds: float = SILENCE_SECONDS
     total_seconds: float = LONGEST_CALL_SECONDS
+    #: Told the protocol that the request was translated to, and the fields that this dropped.
+    on_translated: Callable[[str, tuple[str, ...]], None] | None = None
+
+    @property
+    def parts(self) -> tuple[bytes | memoryview, ...]:
+        return (self.body,) if isinstance(self.body, bytes) else self.body
 
 
 class Upstream:
@@ -106,8 +114,8 @@ class Upstream:
         defaults = {"user-agent": "lav"} | call.protocol.headers(
             "" if has_credentials else call.target.key
         )
-        if call.body:
-            defaults |= {"content-type": "application/json", "content-length": str(len(call.body))}
+        if size := sum(map(len, call.parts)):
+            defaults |= {"content-type": "application/json", "content-length": str(size)}
         headers[VIA_HEADER] = f"{headers.get(VIA_HEADER, '')} {self._identity()}".strip()
         url = route.base_url(call.protocol.name) + (call.path or call.protocol.path)
         silence = call.silence_seconds * route.capabilities.timeout_factor
@@ -115,12 +123,13 @@ class Upstream:
             call.method,
             f"{url}?{call.query}" if call.query else url,
             headers=httpx.Headers(defaults | headers, encoding="utf-8"),
-            content=_in_pieces(call.body) if len(call.body) > PIECE_BYTES else call.body,
+            content=_in_pieces(call) if size > PIECE_BYTES else b"".join(call.parts),
             extensions={"timeout": {"connect": CONNECT_SECONDS, "read": silence}},
         )
 
 
-async def _in_pieces(body: bytes) -> AsyncIterator[bytes]:
+async def _in_pieces(call: Call) -> AsyncIterator[bytes]:
     """Written whole, a large body is copied to the socket's buffer while other streams wait."""
-    for start in range(0, len(body), PIECE_BYTES):
-        yield body[start : start + PIECE_BYTES]
+    for part in call.parts:
+        for start in range(0, len(part), PIECE_BYTES):
+            yield bytes(part[start : start + PIECE_BYTES])

@@ -9,6 +9,7 @@ from verifier.core.reasons import Reason
 from verifier.core.wire.conversation import Conversation, ToolCall
 from verifier.core.wire.question import Feature, Question
 from verifier.core.wire.reply import Reply, Usage
+from verifier.core.wire.requirements import Requirements
 
 Json = dict[str, Any]
 
@@ -86,6 +87,10 @@ class Protocol(ABC):
     @abstractmethod
     def conversation(self, body: Json) -> Conversation:
         """Raises InvalidRequest, naming the field, where a turn is malformed."""
+
+    @abstractmethod
+    def requirements(self, body: Json) -> Requirements:
+        """Never raises: a malformed field demands nothing."""
 
     @abstractmethod
     def single_call_reason(self, body: Json) -> Reason | None:

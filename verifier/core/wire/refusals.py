@@ -55,6 +55,13 @@ _OVERFLOW = re.compile(
     r"|reduce the length of the (messages|prompt|input)|range of input length",
     re.IGNORECASE,
 )
+_STATED_LIMIT = re.compile(
+    r"(?:maximum (?:context|prompt|input|model) length|context (?:length|size|window|limit)"
+    r"|max_model_len|token limit|tokens allowed|\(TPM\): Limit)(?: is| of)?(?: only)?[ :=(]+"
+    r"(\d[\d,]{2,10})\b(?! \+)|> (\d{3,8})(?: maximum|, decrease)"
+    r"|input length should be \[1, ?(\d{3,8})",
+    re.IGNORECASE,
+)
 _POLICY = re.compile(
     r"content.(management|policy|filter|exists risk)|usage polic|flagged|moderation"
     r"|(inappropriate|sensitive) content|敏感",
@@ -98,6 +105,20 @@ def is_too_long(error: LavError) -> bool:
     return isinstance(error, UpstreamRefusal) and (
         error.status == 413 or is_context_overflow(error_message(error.body))
     )
+
+
+def is_rate_limit(error: LavError) -> bool:
+    """Groq answers 413 to a request that alone exceeds its tokens a minute."""
+    if isinstance(error, UpstreamRefusal) and error.status == 413:
+        return bool(re.search(rb"per minute|rate.limit", error.body, re.IGNORECASE))
+    return error.status == 429
+
+
+def stated_limit(error: LavError) -> int | None:
+    """The tokens that a prompt and its answer may have together, if a refusal names them."""
+    said = error_message(error.body) if isinstance(error, UpstreamRefusal) else ""
+    stated = _STATED_LIMIT.search(said)
+    return int("".join(stated.groups("")).replace(",", "")) if stated else None
 
 
 def is_against_policy(error: LavError) -> bool:

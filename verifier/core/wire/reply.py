@@ -44,6 +44,12 @@ class Reply(Struct, frozen=True):
     usage: Usage = Usage()
     # Logprobs of the reasoning, then of the text. Read only for LAV's own questions.
     tokens: tuple[Token, ...] = ()
+    refusal: bool = False  # the provider marked the answer as the model's refusal
+
+    @property
+    def declined(self) -> bool:
+        """Whether the model or the provider's filter would not answer."""
+        return self.refusal or self.finish == "filtered"
 
     def fingerprint(self) -> str:
         """Equal for answers that differ only in reasoning, call ids or the order of JSON keys."""

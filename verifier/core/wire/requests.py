@@ -11,6 +11,8 @@ from verifier.core.wire.protocol import Json
 
 T = TypeVar("T")
 
+MOST_MESSAGES = 100_000
+
 _TYPE_NAMES = {str: "a string", bool: "true or false", list: "a list", dict: "an object"}
 
 
@@ -23,6 +25,9 @@ def check_fields(body: Json, required: str = "", **types: type | tuple[type, ...
             problems[name] = f"Must be {' or '.join(_TYPE_NAMES[kind] for kind in kinds)}."
     if required and not body.get(required):
         problems.setdefault(required, "Must hold at least one message.")
+    for name in ("messages", "input"):
+        if isinstance(body.get(name), list) and len(body[name]) > MOST_MESSAGES:
+            problems[name] = f"Must have at most {MOST_MESSAGES:,} entries."
     if problems:
         raise InvalidRequest(problems)
 

@@ -7,6 +7,7 @@ from verifier.core.wire.chat.assembler import ChatAssembler
 from verifier.core.wire.chat.conversation import carries_signatures, read_conversation
 from verifier.core.wire.chat.question import question_body
 from verifier.core.wire.chat.replayer import ChatReplayer
+from verifier.core.wire.chat.requirements import read_requirements
 from verifier.core.wire.chat.response import read_response, read_usage
 from verifier.core.wire.conversation import Conversation
 from verifier.core.wire.openai_style import OpenAIProtocol
@@ -14,6 +15,7 @@ from verifier.core.wire.protocol import Assembler, Json, Replayer
 from verifier.core.wire.question import Feature, Question
 from verifier.core.wire.reply import Reply, Usage
 from verifier.core.wire.requests import check_fields, has_tool_outside, objects
+from verifier.core.wire.requirements import Requirements
 
 # Tool types that are safe to sample several times: the client runs them, or they only read.
 _HARMLESS_TOOLS = (
@@ -38,6 +40,9 @@ class ChatCompletions(OpenAIProtocol):
 
     def conversation(self, body: Json) -> Conversation:
         return read_conversation(body)
+
+    def requirements(self, body: Json) -> Requirements:
+        return read_requirements(body)
 
     def single_call_reason(self, body: Json) -> Reason | None:
         if body.get("n") not in (None, 1):

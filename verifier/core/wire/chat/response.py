@@ -14,6 +14,7 @@ from verifier.core.wire.protocol import Json
 from verifier.core.wire.refusals import raise_for_error
 from verifier.core.wire.reply import Finish, Reply, Usage
 from verifier.core.wire.requests import as_text
+from verifier.core.wire.thinking import with_thinking_apart
 
 _FINISHES: dict[str, Finish] = {
     "length": "length",
@@ -36,7 +37,7 @@ def read_response(body: Json, prefill: str = "", *, tokens: bool = True) -> Repl
     message = choice["message"]
     calls = tuple(map(read_call, tool_calls(message)))
     logprobs = (choice.get("logprobs") if tokens else None) or {}
-    return Reply(
+    reply = Reply(
         text=without_prefill(text_of(message), prefill),
         reasoning=reasoning_of(message),
         tool_calls=calls,
@@ -44,7 +45,9 @@ def read_response(body: Json, prefill: str = "", *, tokens: bool = True) -> Repl
         usage=read_usage(body.get("usage")),
         tokens=read_tokens(logprobs.get("reasoning_content"))
         + read_tokens(logprobs.get("content")),
+        refusal=bool(refusal_of(message)),
     )
+    return with_thinking_apart(reply)
 
 
 def read_usage(usage: Any) -> Usage:
@@ -58,8 +61,16 @@ def read_usage(usage: Any) -> Usage:
 
 def text_of(message: Json) -> str:
     """The text of a message, or of a delta."""
-    content = message.get("content") or message.get("refusal") or ""
-    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+    content = message.get("content") or ""
+    if not isinstance(content, str):
+        content = "".join(part.get("text", "") for part in content)
+    return content or refusal_of(message)
+
+
+def refusal_of(message: Json) -> str:
+    if isinstance(content := message.get("content"), list):
+        return "".join(part.get("refusal") or "" for part in content)
+    return as_text(message.get("refusal") or "")
 
 
 def reasoning_of(message: Json) -> str:

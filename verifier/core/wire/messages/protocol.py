@@ -9,15 +9,16 @@ from verifier.core.wire.messages.assembler import MessagesAssembler
 from verifier.core.wire.messages.conversation import carries_signatures, read_conversation
 from verifier.core.wire.messages.question import question_body
 from verifier.core.wire.messages.replayer import MessagesReplayer, error_body
+from verifier.core.wire.messages.requirements import CLIENT_TOOLS, read_requirements
 from verifier.core.wire.messages.response import read_response, read_usage, update_usage
 from verifier.core.wire.protocol import Assembler, Json, Protocol, Replayer
 from verifier.core.wire.question import Feature, Question
 from verifier.core.wire.reply import Reply, Usage
 from verifier.core.wire.requests import check_fields, has_tool_outside, objects
+from verifier.core.wire.requirements import Requirements
 
 VERSION = "2023-06-01"
 
-_CLIENT_TOOLS = ("custom", "bash_", "text_editor_", "computer_", "browser_", "memory_")
 _READING_TOOLS = ("web_search_", "web_fetch_", "tool_search_", "advisor_", "wait_")
 
 
@@ -33,8 +34,11 @@ class Messages(Protocol):
     def conversation(self, body: Json) -> Conversation:
         return read_conversation(body)
 
+    def requirements(self, body: Json) -> Requirements:
+        return read_requirements(body)
+
     def single_call_reason(self, body: Json) -> Reason | None:
-        if body.get("mcp_servers") or has_tool_outside(body, _CLIENT_TOOLS + _READING_TOOLS):
+        if body.get("mcp_servers") or has_tool_outside(body, CLIENT_TOOLS + _READING_TOOLS):
             return Reason.PROVIDER_TOOLS
         return Reason.PROVIDER_STATE if body.get("container") else None
 

@@ -8,6 +8,7 @@ from verifier.core.wire.protocol import Json
 from verifier.core.wire.refusals import raise_for_error
 from verifier.core.wire.reply import Finish, Reply, Usage
 from verifier.core.wire.requests import as_text
+from verifier.core.wire.thinking import with_thinking_apart
 
 _FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
@@ -24,13 +25,15 @@ def read_response(body: Json, prefill: str = "") -> Reply:
     if not reason or reason in _BROKEN:
         raise unfinished(reason)
     calls = tuple(read_call(block) for block in blocks if block["type"] == "tool_use")
-    return Reply(
+    reply = Reply(
         text=without_prefill("".join(b["text"] for b in blocks if b["type"] == "text"), prefill),
         reasoning="\n\n".join(filter(None, (block.get("thinking") for block in blocks))),
         tool_calls=calls,
         finish=_FINISHES.get(reason, "tool_calls" if calls else "stop"),
         usage=read_usage(body.get("usage")),
+        refusal=reason == "refusal",
     )
+    return with_thinking_apart(reply)
 
 
 def read_call(block: Json) -> ToolCall:

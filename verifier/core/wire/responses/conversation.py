@@ -1,6 +1,6 @@
 """Reads a Responses request."""
 
-from collections.abc import Iterator
+from itertools import starmap
 from typing import Any
 
 from msgspec import Struct, structs
@@ -9,7 +9,7 @@ from verifier.core.wire.conversation import Conversation, Tool, Turn
 from verifier.core.wire.protocol import Json
 from verifier.core.wire.question import Part
 from verifier.core.wire.requests import as_text, objects, parse
-from verifier.core.wire.responses.items import qualified, tool_call
+from verifier.core.wire.responses.items import declared_tools, qualified, tool_call
 from verifier.core.wire.turns import attachment, conversation_of, turn, user_turns
 
 
@@ -34,14 +34,12 @@ class _Request(Struct):
 def read_conversation(body: Json) -> Conversation:
     request = parse(body, _Request)
     turns = [Turn("system", request.instructions or "")]
-    tools = list(_tools(request.tools))
     if isinstance(request.input, str):
         turns += user_turns([Part(request.input)])
     else:
         for index, item in enumerate(request.input or ()):
-            tools += _tools(item.get("tools"))  # loaded on the way, by a tool search
             _add(turns, item, f"input[{index}]")
-    return conversation_of(turns, tools)
+    return conversation_of(turns, starmap(_tool, declared_tools(body)))
 
 
 def carries_encrypted_items(body: Json) -> bool:
@@ -89,10 +87,6 @@ def _part(part: _Part) -> Part:
     return Part(part.text or part.refusal or "")
 
 
-def _tools(declared: Any, namespace: object = None) -> Iterator[Tool]:
-    for tool in objects(declared):
-        if tool.get("type") == "namespace" and not namespace:
-            yield from _tools(tool.get("tools"), tool.get("name") or "tools")
-        else:
-            name = qualified(namespace, tool.get("name") or tool.get("type"))
-            yield Tool(name, as_text(tool.get("description")), as_text(tool.get("parameters")))
+def _tool(namespace: str, tool: Json) -> Tool:
+    name = qualified(namespace, tool.get("name") or tool.get("type"))
+    return Tool(name, as_text(tool.get("description")), as_text(tool.get("parameters")))

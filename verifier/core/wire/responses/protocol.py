@@ -9,10 +9,12 @@ from verifier.core.wire.protocol import Assembler, Json, Replayer
 from verifier.core.wire.question import Feature, Question
 from verifier.core.wire.reply import Reply, Usage
 from verifier.core.wire.requests import check_fields, has_tool_outside, objects
+from verifier.core.wire.requirements import Requirements
 from verifier.core.wire.responses.assembler import ResponsesAssembler
 from verifier.core.wire.responses.conversation import carries_encrypted_items, read_conversation
 from verifier.core.wire.responses.question import question_body
 from verifier.core.wire.responses.replayer import ResponsesReplayer
+from verifier.core.wire.responses.requirements import read_requirements
 from verifier.core.wire.responses.response import read_response, read_usage
 
 _CLIENT_TOOLS = (
@@ -41,6 +43,9 @@ class Responses(OpenAIProtocol):
 
     def conversation(self, body: Json) -> Conversation:
         return read_conversation(body)
+
+    def requirements(self, body: Json) -> Requirements:
+        return read_requirements(body)
 
     def single_call_reason(self, body: Json) -> Reason | None:
         if body.get("background"):

@@ -7,6 +7,7 @@ from verifier.core.wire.protocol import Json
 from verifier.core.wire.refusals import raise_for_error
 from verifier.core.wire.reply import Finish, Reply, Usage
 from verifier.core.wire.responses.items import tool_call
+from verifier.core.wire.thinking import with_thinking_apart
 
 _CUTS: dict[str, Finish] = {
     "max_output_tokens": "length",
@@ -28,7 +29,7 @@ def read_response(body: Json, *, tokens: bool = True) -> Reply:
         for part in item.get("content") or item.get("summary") or ()
     ]
     logprobs = (entry for parts in messages for p in parts for entry in p.get("logprobs") or ())
-    return Reply(
+    reply = Reply(
         text="\n\n".join(
             "".join(part.get("text") or part.get("refusal") or "" for part in parts)
             for parts in messages
@@ -38,7 +39,9 @@ def read_response(body: Json, *, tokens: bool = True) -> Reply:
         finish=_cut(body) or ("tool_calls" if calls else "stop"),
         usage=read_usage(body.get("usage")),
         tokens=read_tokens(logprobs) if tokens else (),
+        refusal=any(part.get("refusal") for parts in messages for part in parts),
     )
+    return with_thinking_apart(reply)
 
 
 def read_usage(usage: Any) -> Usage:
