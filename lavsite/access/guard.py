@@ -9,12 +9,13 @@ from django.http import parse_cookie
 from lavsite.access import logins
 from lavsite.access.hosts import is_loopback
 from lavsite.access.origins import check_origin
-from lavsite.access.refusals import Forbidden, Response, Unauthorized, is_page, refusal
+from lavsite.access.refusals import Response, Unauthorized, is_page, refusal
 from lavsite.access.tokens import address_of, is_token, throttle
 from verifier.core.errors import LavError
 from verifier.core.llm.upstream import CREDENTIAL_HEADERS, VIA_HEADER
 from verifier.gateway.app import handles, refuse_own_call
 from verifier.gateway.asgi_types import Application, Receive, Scope, Send
+from verifier.storage.keys.requester import Forbidden
 
 LOGIN = "/login/"
 #: The login page has a language switch.

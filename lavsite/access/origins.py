@@ -6,8 +6,9 @@ from functools import lru_cache
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from lavsite.access.refusals import Forbidden, is_page
+from lavsite.access.refusals import is_page
 from verifier.gateway.asgi_types import Scope
+from verifier.storage.keys.requester import Forbidden
 
 
 def check_origin(scope: Scope, headers: Mapping[bytes, bytes]) -> None:

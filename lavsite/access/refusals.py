@@ -9,11 +9,6 @@ from verifier.core.errors import LavError
 from verifier.gateway.app import handles, protocol_of
 
 
-class Forbidden(LavError):
-    status = 403
-    code = "forbidden"
-
-
 class Unauthorized(LavError):
     status = 401
     code = "invalid_token"

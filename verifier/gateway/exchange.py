@@ -9,6 +9,7 @@ from django.conf import settings
 from verifier.core.errors import LavError, TooLarge, UpstreamRefusal
 from verifier.core.llm.upstream import CREDENTIAL_HEADERS
 from verifier.core.routes.route import Account
+from verifier.core.runs.record import RunRecord
 from verifier.core.wire.codec import encode
 from verifier.core.wire.protocol import Protocol, Replayer
 from verifier.gateway.asgi_types import Receive, Send
@@ -46,6 +47,7 @@ class Exchange:
             name, value = raw_name.decode("latin-1"), raw_value.decode(errors="replace")
             self.headers[name] = f"{self.headers[name]},{value}" if name in self.headers else value
         self.run_id = ""
+        self.record: RunRecord | None = None
         #: Knows how to end a stream that has started, should something then fail.
         self.replayer: Replayer | None = None
         self.started = False
@@ -94,6 +96,8 @@ class Exchange:
         headers |= _OWN_HEADERS | {name.replace("_", "-"): own[name] for name in own}
         if self.run_id:
             headers["x-lav-run"] = self.run_id
+        if self.record:
+            headers |= _run_headers(self.record)
         self.started = True
         encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
         await self._send({"type": "http.response.start", "status": status, "headers": encoded})
@@ -125,3 +129,14 @@ class Exchange:
             wait = error.retry_after
             headers = {} if wait is None else {"retry-after": str(round(wait))}
             await self.send_json(error.status, encode(protocol.error_body(error)), headers)
+
+
+def _run_headers(record: RunRecord) -> dict[str, str]:
+    """A stream's headers may go out while it is judged. A pass-through has its reason by then."""
+    headers = {"x-lav-run": record.id}
+    outcome = "passthrough" if record.outcome == "running" else record.outcome
+    if record.reason:
+        headers["x-lav-outcome"] = f"{outcome}; reason={record.reason}"
+    elif record.outcome != "running":
+        headers["x-lav-outcome"] = outcome
+    return headers

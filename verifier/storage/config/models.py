@@ -63,3 +63,7 @@ class SavedRoute(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+#: The fields of a `Route` that are stored.
+ROUTE_COLUMNS = [field.name for field in SavedRoute._meta.fields if field.name != "is_default"]

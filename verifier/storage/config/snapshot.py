@@ -1,7 +1,7 @@
 """All configuration at one revision, held in memory so that a request reads no database."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +9,9 @@ from django.conf import settings as django_settings
 
 from verifier.core.routes.route import EMBEDDED_ROUTE, FROM_ENVIRONMENT, LOCAL, Route
 from verifier.core.routes.table import RouteTable
-from verifier.core.settings.declaration import SETTINGS, G
+from verifier.core.settings.declaration import SETTINGS, G, load_values
 from verifier.core.settings.groups import CostSettings, HistorySettings, Settings
-from verifier.storage.config.models import Installation, SavedRoute, SavedSetting
+from verifier.storage.config.models import ROUTE_COLUMNS, Installation, SavedRoute, SavedSetting
 from verifier.storage.sessions.models import SessionOverride
 
 
@@ -30,8 +30,10 @@ class Config:
         return cls(
             revision=installation.revision,
             identity=installation.identity,
-            saved=_typed(dict(SavedSetting.objects.values_list("key", "value"))),
-            overrides={row.session: _typed(row.values) for row in SessionOverride.objects.all()},
+            saved=load_values(dict(SavedSetting.objects.values_list("key", "value"))),
+            overrides={
+                row.session: load_values(row.values) for row in SessionOverride.objects.all()
+            },
             routes=_load_routes(),
         )
 
@@ -61,10 +63,6 @@ class Config:
         return self.settings.overridden(self.overrides_for(session, parent))
 
 
-def _typed(stored: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: SETTINGS[key].kind.load(stored[key]) for key in stored if key in SETTINGS}
-
-
 def _load_routes() -> RouteTable:
     routes: dict[str, Route] = {}
     default = None
@@ -76,7 +74,7 @@ def _load_routes() -> RouteTable:
             model=django_settings.LAV_UPSTREAM_MODEL,
         )
     for row in SavedRoute.objects.order_by("name"):
-        route = routes[row.name] = Route(**{f.name: getattr(row, f.name) for f in fields(Route)})
+        route = routes[row.name] = Route(**{name: getattr(row, name) for name in ROUTE_COLUMNS})
         if row.is_default and default is None:
             default = route
     routes[LOCAL] = EMBEDDED_ROUTE

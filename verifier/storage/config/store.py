@@ -6,7 +6,6 @@ Every method but `current` uses the database, so async code calls them through `
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
@@ -18,9 +17,9 @@ from verifier.core.routes.checks import checked_route
 from verifier.core.routes.route import Route
 from verifier.core.settings.declaration import SETTINGS, Editor, clean_changes
 from verifier.core.settings.kinds import RouteName
-from verifier.storage.config.models import Installation, SavedRoute, SavedSetting
+from verifier.storage.config.models import ROUTE_COLUMNS, Installation, SavedRoute, SavedSetting
 from verifier.storage.config.snapshot import Config
-from verifier.storage.sessions.identify import LONGEST_ID
+from verifier.storage.keys.requester import LONGEST_SESSION
 from verifier.storage.sessions.models import SessionOverride
 
 
@@ -86,7 +85,8 @@ class ConfigStore:
         """A new route becomes the default if no saved one is."""
         with self._change() as before:
             route = checked_route(route, before.routes, new=new, forget_key=forget_key)
-            SavedRoute.objects.update_or_create(name=route.name, defaults=asdict(route))
+            columns = {name: getattr(route, name) for name in ROUTE_COLUMNS}
+            SavedRoute.objects.update_or_create(name=route.name, defaults=columns)
             if new and not SavedRoute.objects.filter(is_default=True).exists():
                 SavedRoute.objects.filter(name=route.name).update(is_default=True)
 
@@ -118,8 +118,12 @@ class ConfigStore:
 
 
 def check_session_id(session: object) -> None:
-    if not (isinstance(session, str) and 0 < len(session) <= LONGEST_ID and session.isprintable()):
-        raise InvalidRequest({"session": _("Must be text of at most %s characters.") % LONGEST_ID})
+    if not (
+        isinstance(session, str) and 0 < len(session) <= LONGEST_SESSION and session.isprintable()
+    ):
+        raise InvalidRequest(
+            {"session": _("Must be text of at most %s characters.") % LONGEST_SESSION}
+        )
 
 
 def clean_settings(changes: Mapping[str, object], editor: Editor, config: Config) -> dict[str, Any]:

@@ -7,8 +7,7 @@ from msgspec import Struct
 
 from verifier.core.wire.codec import decode
 from verifier.core.wire.protocol import Json
-
-LONGEST_ID = 200
+from verifier.storage.keys.requester import LONGEST_SESSION, own_session
 
 # By a header that only this client sends, or by a word in its User-Agent.
 _CLIENTS = (
@@ -80,9 +79,9 @@ def _session_in_metadata(body: Json) -> str:
 def _first_id(*values: Any) -> str:
     for value in values:
         # Open WebUI leaves a placeholder that it cannot fill as it is.
-        session = value.strip()[:LONGEST_ID] if isinstance(value, str) else ""
+        session = value.strip()[:LONGEST_SESSION] if isinstance(value, str) else ""
         if session and session.isprintable() and not session.startswith("{{"):
-            return session
+            return own_session(session)
     return ""
 
 
