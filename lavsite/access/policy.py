@@ -1,4 +1,8 @@
-"""A page may load only LAV's own files, so model text that escaped escaping could do nothing."""
+"""What a browser may do with a page.
+
+It may load only LAV's own files, so model text that escaped escaping could do nothing. It may keep
+no copy, which Back would show after a run was deleted or its reader had logged out.
+"""
 
 from collections.abc import Awaitable, Callable
 
@@ -18,6 +22,7 @@ def content_security_policy(get_response: Handler) -> Handler:
     async def add_policy(request: HttpRequest) -> HttpResponseBase:
         response = await get_response(request)
         response.setdefault("Content-Security-Policy", POLICY)
+        response.setdefault("Cache-Control", "no-store")
         return response
 
     return add_policy

@@ -1,10 +1,8 @@
-// What every page shares: local times, copying, tabs, dialogs, confirmations and failed requests.
+// What every page shares: local times, copying, tabs, dialogs and confirmations.
 window.LAV = (() => {
   const language = document.documentElement.lang;
   // The browser's own variant of the page's language, so that en-GB gets its dates.
   const locale = navigator.languages.find((tag) => tag.startsWith(language)) ?? language;
-  const csrf = document.querySelector("meta[name=csrf-token]").content;
-  const toastBox = document.getElementById("toast");
   const announcer = document.getElementById("announcer");
 
   function on(type, selector, handle) {
@@ -104,27 +102,22 @@ window.LAV = (() => {
     if (question && !confirm(question)) event.preventDefault();
   });
 
-  function toast(text) {
-    toastBox.hidden = false;
-    toastBox.querySelector("p").textContent = text;
+  // A tab's storage is small. What does not fit is forgotten, rather than kept in an older state.
+  function remember(key, value) {
+    sessionStorage.removeItem(key);
+    try {
+      sessionStorage.setItem(key, JSON.stringify(value));
+    } catch {}
   }
 
-  function reasonOf(xhr) {
-    const type = xhr.getResponseHeader("Content-Type") ?? "";
-    if (type.startsWith("text/plain")) return xhr.responseText;
-    if (type.startsWith("application/json")) return JSON.parse(xhr.responseText).error?.message;
-  }
+  on("submit", "[data-logout]", () => sessionStorage.clear());
+  // The address may have changed since the page was rendered, as it does with History's filters.
+  on("submit", "[data-language]", (form) => (form.elements.next.value = location.pathname + location.search + location.hash));
 
-  const hideToast = () => (toastBox.hidden = true);
-  on("click", "#toast button", hideToast);
-  document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers["X-CSRFToken"] = csrf));
-  document.addEventListener("htmx:sendError", () => toast(toastBox.dataset.offline));
-  document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
-    toast(reasonOf(xhr) || `${toastBox.dataset.failed} (HTTP ${xhr.status})`);
-  });
-  document.addEventListener("htmx:beforeOnLoad", () => {
-    if (toastBox.querySelector("p").textContent === toastBox.dataset.offline) hideToast();
-  });
+  // Browsers keep whole pages for Back, even against `no-store`. Such a page may show what has been
+  // deleted since, or belong to someone who has logged out.
+  addEventListener("pagehide", ({ persisted }) => (document.body.hidden = persisted));
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
-  return { announce, csrf, enhance, on, toast };
+  return { announce, enhance, on, remember };
 })();

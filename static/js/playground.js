@@ -1,7 +1,6 @@
 // The chat, the form for pasted candidates, and the status strip.
 
 import { morphChildren, parse } from "./morph.js";
-import { request } from "./run.js";
 import { connect } from "./socket.js";
 
 // Roughly what a turn takes once its candidates and grid have filled.
@@ -32,9 +31,8 @@ async function start(form, extra = {}) {
   const body = new FormData(form);
   for (const [name, value] of Object.entries(extra)) body.set(name, value);
   setBusy(form, true);
-  const response = await request(form.action, { method: "POST", body });
-  const { run, error } = (await response?.json()) ?? {};
-  form.querySelector(".error").textContent = error ?? "";
+  const response = await LAV.request(form.action, { source: form, body });
+  const { run } = (await response?.json()) ?? {};
   setBusy(form, Boolean(run));
   return run;
 }

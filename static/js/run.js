@@ -2,21 +2,10 @@
 
 import { parse } from "./morph.js";
 
-export async function request(url, options = {}) {
-  const toast = document.getElementById("toast").dataset;
-  let message = toast.offline;
-  try {
-    const response = await fetch(url, { headers: { "X-CSRFToken": LAV.csrf }, ...options });
-    if (response.redirected) location.reload(); // to the login page
-    else if (response.ok || response.status === 422) return response;
-    message = response.headers.get("Content-Type")?.startsWith("text/plain") ? await response.text() : toast.failed;
-  } catch {}
-  LAV.toast(message);
-  return null;
-}
+export const request = (url, { body } = {}) => LAV.request(url, { body });
 
 async function openPair(link) {
-  const response = await request(link.href, { headers: { "HX-Request": "true" } });
+  const response = await LAV.request(link.href, { source: link });
   if (!response) return;
   const dialog = parse(await response.text()).firstElementChild;
   document.getElementById(dialog.id)?.remove();
@@ -31,7 +20,7 @@ document.addEventListener("click", (event) => {
   if (control.matches("[data-pair]")) {
     openPair(control);
   } else if (control.matches("[data-stop]")) {
-    request(control.dataset.stop, { method: "POST" });
+    LAV.request(control.dataset.stop, { source: control, body: "" });
   } else {
     control.ariaExpanded = String(control.ariaExpanded !== "true");
     control.scrollIntoView({ block: "nearest" });

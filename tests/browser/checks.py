@@ -20,3 +20,8 @@ def assert_fits(page):
     """Fails if the page scrolls sideways."""
     overflow = page.locator("html").evaluate("html => html.scrollWidth - html.clientWidth")
     assert overflow <= 0, f"The page is {overflow}px too wide."
+
+
+def go_back(page):
+    """Playwright's own waits for a load, which a page from the back/forward cache never fires."""
+    page.evaluate("history.back()")

@@ -20,7 +20,11 @@ def browser():
         program = shutil.which("chromium") or playwright.chromium.executable_path
         if not Path(program).exists():
             missing("Chromium is not installed.")
-        with playwright.chromium.launch(executable_path=program) as browser:
+        # Playwright turns off the back/forward cache, which users' browsers have.
+        cache_on = ["--disable-back-forward-cache"]
+        with playwright.chromium.launch(
+            executable_path=program, ignore_default_args=cache_on
+        ) as browser:
             yield browser
 
 

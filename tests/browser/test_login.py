@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.checks import assert_accessible
+from tests.browser.checks import assert_accessible, go_back
 from tests.lavsite.places import TOKEN
 
 
@@ -19,3 +19,23 @@ def test_a_visitor_logs_in_reaches_the_page_they_wanted_and_logs_out(start_lav, 
 
     page.get_by_role("button", name="Log out").click()
     expect(page).to_have_url(f"{lav.url}/login/")
+
+
+def test_back_after_logging_out_shows_only_the_login(start_lav, page):
+    lav = start_lav(LAV_TOKEN=TOKEN)
+    run = lav.chat("A private question").headers["x-lav-run"]
+    page.goto(f"{lav.url}/runs/")
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="A private question").click()
+    page.get_by_role("link", name="Playground").click()
+    page.get_by_label("Your message").fill("A private draft")
+    page.get_by_role("link", name="Settings").first.click()
+    page.get_by_role("button", name="Log out").click()
+    expect(page).to_have_url(f"{lav.url}/login/")
+
+    for wanted in ("/settings/", "/", f"/runs/{run}/", "/runs/"):
+        go_back(page)
+        expect(page).to_have_url(f"{lav.url}/login/?next={wanted}")
+        expect(page.get_by_label("Token")).to_be_visible()
+    assert "private" not in page.evaluate("JSON.stringify(sessionStorage)")

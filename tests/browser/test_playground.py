@@ -59,6 +59,7 @@ def test_a_providers_error_is_shown_and_the_chat_goes_on(page, lav, provider):
 
 
 def test_pasted_candidates_are_ranked(page, lav):
+    page.expect_errors("400")
     page.goto(lav.url)
     page.get_by_role("tab", name="Paste candidates").click()
     form = page.locator("#paste-form")

@@ -1,11 +1,13 @@
 """The kinds of run. An app registers its own, which then shows live and in history."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext_lazy as _
 
-from verifier.core.runs.record import TOURNAMENT
+from verifier.core.runs.record import TOURNAMENT, RunRecord
+from verifier.services.retry import retry_url
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -22,6 +24,8 @@ class RunKind:
     # Static files that load wherever runs are shown.
     stylesheet: str = ""
     script: str = ""  # an ES module
+    #: Where Retry posts for a run with a failure. Blank offers no Retry.
+    retry_url: Callable[[RunRecord], str] = lambda run: ""
 
 
 KINDS: dict[str, RunKind] = {}
@@ -36,4 +40,4 @@ def kind_of(name: str) -> RunKind:
     return KINDS.get(name) or RunKind(name, name, "run/unknown.html")
 
 
-register_kind(RunKind(TOURNAMENT, _("Tournament"), "run/tournament.html"))
+register_kind(RunKind(TOURNAMENT, _("Tournament"), "run/tournament.html", retry_url=retry_url))

@@ -71,6 +71,17 @@ def can_stop(run: RunRecord) -> bool:
 
 
 @register.filter
+def tone(run: RunRecord) -> str:
+    """How grave its failure is."""
+    return "bad" if run.winner is None else "warn"
+
+
+@register.filter
+def retry_url(run: RunRecord) -> str:
+    return kind_of(run.kind).retry_url(run)
+
+
+@register.filter
 def kind(run: RunRecord) -> RunKind:
     return kind_of(run.kind)
 

@@ -8,6 +8,9 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from verifier.core.errors import LavError
+from verifier.core.failure import Failure
+from verifier.web.problems import Link, problem_of
 from verifier.web.settings.sessions import session_url
 
 register = template.Library()
@@ -29,6 +32,21 @@ def navigation(context: template.Context) -> dict[str, Any]:
     request = context.get("request")
     section = request.path.split("/")[1] if request else None
     return {"pages": PAGES, "current": "/" if section == "" else f"/{section}/"}
+
+
+@register.inclusion_tag("shell/problem.html")
+def problem(
+    source: Failure | LavError | str,
+    *,
+    tone: str = "bad",
+    retry: str = "",
+    url: str = "",
+    link_text: str = "",
+) -> dict[str, Any]:
+    """Retry posts to `retry`. A `url` and its `link_text` replace the link of the failure."""
+    shown = problem_of(source)
+    link = Link(url, link_text) if url else shown.link
+    return {"problem": shown, "link": link, "tone": tone, "retry": retry}
 
 
 @register.simple_tag

@@ -5,24 +5,28 @@ from functools import wraps
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 
-from verifier.core.errors import InvalidRequest, LavError
+from verifier.core.errors import LavError
 
 View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
 
 def explained(view: View) -> View:
-    """Answers a LavError in plain text, which the page shows in a toast."""
+    """Answers a LavError with its problem, which static/js/requests.js shows, or as a page."""
 
     @wraps(view)
-    async def respond(request: HttpRequest, **arguments: str) -> HttpResponseBase:
+    async def respond(request: HttpRequest, **arguments: object) -> HttpResponseBase:
         try:
             return await view(request, **arguments)
         except LavError as error:
-            parts = error.fields.values() if isinstance(error, InvalidRequest) else [str(error)]
-            return HttpResponse(" ".join(parts), "text/plain; charset=utf-8", status=error.status)
+            in_page = "HX-Request" in request.headers
+            template = "shell/refusal.html" if in_page else "shell/refusal_page.html"
+            response = render(request, template, {"error": error}, status=error.status)
+            response["LAV-Problem"] = error.code
+            return response
 
     return respond
 

@@ -36,16 +36,16 @@ async def test_pasted_candidates_are_only_judged(runtime, provider, async_client
     ("path", "form", "words"),
     [
         ("chat", {"prompt": " \n"}, "Write a message"),
-        ("chat", {"prompt": "Hi", "numCandidates": "17"}, "numCandidates"),
-        ("chat", {"prompt": "Hi", "history": "[1]"}, "history"),
+        ("chat", {"prompt": "Hi", "numCandidates": "17"}, "16"),
+        ("chat", {"prompt": "Hi", "history": "[1]"}, "Expected"),
         ("judge", {"candidate": ["a", "b"]}, "Write the question"),
         ("judge", {"question": "Q", "candidate": ["a", " "]}, "Candidate 2 is empty"),
         ("judge", {"question": "Q", "candidate": ["a"] * 17}, "candidates"),
     ],
 )
 async def test_bad_input_is_named(runtime, provider, async_client, path, form, words):
-    response = await async_client.post(f"/playground/{path}/", form)
-    assert response.status_code == 422 and words in response.json()["error"]
+    response = await async_client.post(f"/playground/{path}/", form, headers={"HX-Request": "true"})
+    assert response.status_code == 400 and words in response.text
     assert not provider.calls
 
 

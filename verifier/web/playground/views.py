@@ -1,6 +1,6 @@
 """The playground. Its forms start a run, and the page then follows that run live."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
-from verifier.core.errors import InvalidRequest, LavError
+from verifier.core.errors import InvalidRequest
 from verifier.core.pipeline.jobs import Job
 from verifier.core.pipeline.selection import select
 from verifier.core.pipeline.sources import Given
@@ -19,10 +19,12 @@ from verifier.core.settings.declaration import SETTINGS
 from verifier.core.settings.groups import MAX_CANDIDATES
 from verifier.core.wire.conversation import Conversation, Turn
 from verifier.core.wire.reply import Reply
+from verifier.services.background import start_work
 from verifier.services.jobs import make_job
 from verifier.services.runtime import get_runtime
 from verifier.web.live.strip import strip_context
 from verifier.web.playground.clients.snippets import snippets
+from verifier.web.responses import explained
 from verifier.web.run.finding import render_aside
 
 
@@ -52,22 +54,19 @@ async def connect(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@explained
 async def chat(request: HttpRequest) -> HttpResponse:
-    return _start(_chat_job, request.POST)
+    return await _start(_chat_job(request.POST))
 
 
 @require_POST
+@explained
 async def judge(request: HttpRequest) -> HttpResponse:
-    return _start(_pasted_job, request.POST)
+    return await _start(_pasted_job(request.POST))
 
 
-def _start(make: Callable[[QueryDict], Job], form: QueryDict) -> HttpResponse:
-    runtime = get_runtime()
-    try:
-        job = make(form)
-    except LavError as error:
-        return JsonResponse({"error": str(error)}, status=422)
-    runtime.spawn(select(runtime.engine, job), key=job.record.id)
+async def _start(job: Job) -> HttpResponse:
+    await start_work(partial(select, get_runtime().engine, job), key=job.record.id)
     return JsonResponse({"run": job.record.id})
 
 
@@ -108,7 +107,7 @@ def _pasted_job(form: QueryDict) -> Job:
 
 def _written(text: str, complaint: str) -> str:
     if not text.strip():
-        raise LavError(complaint)
+        raise InvalidRequest({"text": complaint})
     return text.replace("\r\n", "\n")  # browsers send a form's line breaks as CRLF
 
 

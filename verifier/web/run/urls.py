@@ -6,6 +6,7 @@ of_a_run = [
     path("", views.page, name="run"),
     path("pick/", views.pick, name="run-pick"),
     path("rejudge/", views.rejudge, name="run-rejudge"),
+    path("retry/", views.retry, name="run-retry"),
     path("pair/<int:a>/<int:b>/", pieces.pair, name="run-pair"),
     path("diff/", pieces.diff, name="run-diff"),
     path("instructions/", pieces.instructions, name="run-instructions"),

@@ -1,6 +1,6 @@
 """The page of a run, and what a person can do with it."""
 
-import asyncio
+from functools import partial
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -9,15 +9,18 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from verifier.core.errors import LavError
+from verifier.core.pipeline.jobs import Job
 from verifier.core.pipeline.selection import select
 from verifier.core.runs.record import RunRecord
 from verifier.core.settings.declaration import SETTINGS
 from verifier.core.verdicts.criteria import PRESETS
+from verifier.services.background import start_work
 from verifier.services.rejudge import can_rejudge, initial_values, rejudge_job
+from verifier.services.retry import retry_job
 from verifier.services.runtime import get_runtime
 from verifier.storage.history.models import StoredRun
 from verifier.storage.history.rows import summary_of
-from verifier.web.responses import go_to
+from verifier.web.responses import explained, go_to
 from verifier.web.run.conversation import outline
 from verifier.web.run.facts import parameters_of, settings_of, spending_of
 from verifier.web.run.finding import render_aside, run_or_404
@@ -73,9 +76,17 @@ async def rejudge(request: HttpRequest, run_id: str) -> HttpResponse:
         typed = draft.pop("verifierModel", "")
         form = _form(initial_values(run) | draft) | {"typed": typed, "error": error}
         return await render_aside(request, "run/rejudge.html", {"run": run, "form": form}, 422)
-    runtime.spawn(select(runtime.engine, job), key=job.record.id)
-    await asyncio.sleep(0)  # lets the run open, so that the flush stores it for other workers
-    await runtime.recorder.flush()
+    return await _start(request, job)
+
+
+@require_POST
+@explained
+async def retry(request: HttpRequest, run_id: str) -> HttpResponse:
+    return await _start(request, retry_job(get_runtime(), await run_or_404(run_id)))
+
+
+async def _start(request: HttpRequest, job: Job) -> HttpResponse:
+    await start_work(partial(select, get_runtime().engine, job), key=job.record.id)
     if "HX-Request" in request.headers:
         return go_to("run", job.record.id)
     return redirect("run", job.record.id)
