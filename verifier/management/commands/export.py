@@ -52,7 +52,7 @@ class Command(AsyncCommand):
                 output: BinaryIO = (
                     stack.enter_context(path.open("wb")) if path else sys.stdout.buffer
                 )
-                async for data in export(runs, FORMATS[name], runtime.config.current.cost.prices):
+                async for data in export(runs, FORMATS[name], runtime.config.current.prices):
                     output.write(data)
                 output.flush()
         except BrokenPipeError:  # the reader has enough, as with `| head`

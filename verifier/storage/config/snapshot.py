@@ -11,6 +11,7 @@ from verifier.core.routes.route import EMBEDDED_ROUTE, FROM_ENVIRONMENT, LOCAL, 
 from verifier.core.routes.table import RouteTable
 from verifier.core.settings.declaration import SETTINGS, G, load_values
 from verifier.core.settings.groups import CostSettings, HistorySettings, Settings
+from verifier.core.settings.prices import PriceTable
 from verifier.storage.config.models import ROUTE_COLUMNS, Installation, SavedRoute, SavedSetting
 from verifier.storage.sessions.models import SessionOverride
 
@@ -51,6 +52,11 @@ class Config:
     @cached_property
     def cost(self) -> CostSettings:
         return self.group(CostSettings)
+
+    @cached_property
+    def prices(self) -> PriceTable:
+        urls = {name: route.url for name, route in self.routes.routes.items()}
+        return PriceTable(self.cost.prices, urls)
 
     def values(self) -> dict[str, Any]:
         """The global value of every setting."""

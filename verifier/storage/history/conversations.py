@@ -76,7 +76,7 @@ class ConversationWriter:
 
 def load_conversations(wanted: Sequence[ConversationKeys]) -> list[Conversation]:
     """What they share is read once. One that is deleted meanwhile comes back with parts missing."""
-    messages = _messages_up_to(_last_messages(wanted))
+    messages = messages_up_to(_last_messages(wanted))
     loose = _systems_and_tools(wanted)
     loose.update(image for _, turn in messages.values() for image in turn.images)
     values: dict[str | None, Any] = {}
@@ -153,7 +153,7 @@ def _along_lines(ends: Collection[str], columns: str) -> list[Any]:
         return list(cursor.fetchall())
 
 
-def _messages_up_to(ends: Collection[str]) -> dict[str | None, tuple[str | None, Turn]]:
+def messages_up_to(ends: Collection[str]) -> dict[str | None, tuple[str | None, Turn]]:
     """For each message, the one before it and its turn, which has digests for its images."""
     rows = _along_lines(
         ends, "digest, previous_id, (SELECT value FROM verifier_content WHERE digest = content_id)"

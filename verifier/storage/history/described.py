@@ -5,14 +5,15 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from verifier.core.runs.cost import Prices, cost_of
+from verifier.core.runs.cost import cost_of
 from verifier.core.runs.record import Fallible, RunRecord, VerdictRecord
+from verifier.core.settings.prices import PriceTable
 from verifier.storage.history.labels import explain
 
 _NOT_IN_SUMMARY = ("conversation", "candidates", "verdicts", "parameters", "detail", "settings")
 
 
-def describe(record: RunRecord, prices: Prices) -> dict[str, Any]:
+def describe(record: RunRecord, prices: PriceTable) -> dict[str, Any]:
     return _with_error(record) | {
         "candidates": [_with_error(candidate) for candidate in record.candidates],
         "verdicts": [_verdict(verdict) for verdict in record.verdicts],
@@ -31,6 +32,6 @@ def _verdict(verdict: VerdictRecord) -> dict[str, Any]:
     return _with_error(verdict) | dict(zip_longest(("a", "b", "reward_a", "reward_b"), values))
 
 
-def summarize(record: RunRecord, prices: Prices) -> dict[str, Any]:
+def summarize(record: RunRecord, prices: PriceTable) -> dict[str, Any]:
     whole = describe(record, prices) | {"candidate_count": len(record.candidates)}
     return {name: value for name, value in whole.items() if name not in _NOT_IN_SUMMARY}

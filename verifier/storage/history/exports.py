@@ -8,8 +8,9 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from verifier.core.errors import InvalidRequest
-from verifier.core.runs.cost import Prices, cost_of
+from verifier.core.runs.cost import cost_of
 from verifier.core.runs.record import RunRecord
+from verifier.core.settings.prices import PriceTable
 from verifier.storage.files.jsonl import JSONL_TYPE, json_lines
 from verifier.storage.files.spreadsheet import BOM, CSV_TYPE, csv_line
 from verifier.storage.history.datasets import eval_rows, preference_pairs
@@ -35,12 +36,12 @@ _COLUMNS = (
 class Format:
     file_name: str
     content_type: str
-    write: Callable[[RunRecord, Prices], bytes]
+    write: Callable[[RunRecord, PriceTable], bytes]
     header: bytes = b""
     takes: Q | None = None  # makes it a data set, in which only these runs belong
 
 
-def _csv_row(record: RunRecord, prices: Prices) -> bytes:
+def _csv_row(record: RunRecord, prices: PriceTable) -> bytes:
     answer = ""
     if record.winner is not None and record.candidates:
         answer = answer_text(record.candidates[record.winner])
@@ -86,7 +87,9 @@ def format_named(name: str) -> Format:
     return FORMATS[name]
 
 
-async def export(runs: QuerySet[StoredRun], form: Format, prices: Prices) -> AsyncIterator[bytes]:
+async def export(
+    runs: QuerySet[StoredRun], form: Format, prices: PriceTable
+) -> AsyncIterator[bytes]:
     """The runs that match as it starts, less any that are deleted meanwhile."""
     yield form.header
     listed = await database_sync_to_async(_ids)(runs, form)
@@ -111,5 +114,5 @@ def _ids(runs: QuerySet[StoredRun], form: Format) -> list[str]:
     return [run_id for run_id, _pick in taken if run_id in kept]
 
 
-def _write(ids: Sequence[str], form: Format, prices: Prices) -> bytes:
+def _write(ids: Sequence[str], form: Format, prices: PriceTable) -> bytes:
     return b"".join(form.write(record, prices) for record in load_runs(ids))

@@ -27,7 +27,12 @@ def without_content(record: RunRecord) -> RunRecord:
         },
         failure=record.failure and record.failure.redacted(),
         candidates=[
-            replace(_unwritten(candidate), call_draft="", tool_calls=())
+            replace(
+                _unwritten(candidate),
+                call_draft="",
+                tool_calls=(),
+                checks=candidate.checks and candidate.checks.redacted(),
+            )
             for candidate in record.candidates
         ],
         verdicts=[_unwritten(verdict) for verdict in record.verdicts],

@@ -65,7 +65,7 @@ def _words(text: str) -> list[str]:
 
 
 def answer_text(candidate: CandidateRecord) -> str:
-    calls = (f"{call.name} {call.arguments}" for call in candidate.tool_calls)
+    calls = (f"{call.name} {call.readable_arguments}" for call in candidate.tool_calls)
     return "\n".join(filter(None, [candidate.text, *calls]))
 
 

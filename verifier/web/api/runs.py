@@ -33,14 +33,14 @@ async def run(request: HttpRequest, run_id: str) -> dict[str, Any]:
     if record is None:
         raise NotFound("No run has this id. It may have been deleted.")
     if request.method == "GET":
-        return describe(record, runtime.config.current.cost.prices)
+        return describe(record, runtime.config.current.prices)
     if record.outcome == "running":
         raise StillRunning("This run is still going. Delete it when it has ended.")
     return {"deleted": await database_sync_to_async(delete_chosen)([run_id])}
 
 
 def _listing(request: HttpRequest) -> dict[str, Any]:
-    prices = get_runtime().config.current.cost.prices
+    prices = get_runtime().config.current.prices
     page = page_of(Filters(request.GET).runs(), request.GET)
     following = None
     if page.older:

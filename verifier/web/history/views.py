@@ -60,7 +60,7 @@ async def download(request: HttpRequest) -> HttpResponseBase:
     form, matching = format_named(request.GET.get("format", "jsonl")), Filters(request.GET).runs()
     runtime = get_runtime()
     await runtime.recorder.flush()
-    content = export(matching, form, runtime.config.current.cost.prices)
+    content = export(matching, form, runtime.config.current.prices)
     return attachment(form.file_name, form.content_type, content)
 
 
@@ -97,7 +97,7 @@ def _results(filters: Filters, query: QueryDict) -> dict[str, Any]:
     else:
         total, newest = matching.count(), matching.first()
     page = page_of(matching, query)
-    searched, prices = pattern_for(words), get_runtime().config.current.cost.prices
+    searched, prices = pattern_for(words), get_runtime().config.current.prices
     is_capped = bool(words) and total > MOST_COUNTED
     return {
         "page": page,
