@@ -10,7 +10,13 @@ from tests.storage.history.records import finished, store
 from tests.storage.history.stored import stored_text
 from verifier.core.errors import failure_of
 from verifier.core.failure import Failure
-from verifier.core.runs.record import CandidateRecord, ContextCut, RunRecord, VerdictRecord
+from verifier.core.runs.record import (
+    CandidateRecord,
+    CheckReport,
+    ContextCut,
+    RunRecord,
+    VerdictRecord,
+)
 from verifier.core.tournament.schedule import Standing
 from verifier.core.wire.conversation import Conversation, Tool, ToolCall, Turn
 from verifier.core.wire.reply import Usage
@@ -53,6 +59,8 @@ def full_record(text):
         length=7,
         same_as=0,
         finish="length",
+        refusal=True,
+        checks=CheckReport((failure,), (failure,), 0.5),
         started=0.25,
         first_token=0.0,
         **step,
@@ -84,6 +92,10 @@ def full_record(text):
         winner=0,
         reason="deadline",
         stop="deadline",
+        shadow=True,
+        low_scores=True,
+        client_key="app",
+        progress={"step": 0.5},
         full_calls=12,
         failure=failure,
         duration=2.25,
