@@ -6,7 +6,6 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from tests.core.embedded import tiny
-from verifier.core.embedded.convert import convert
 from verifier.core.embedded.model import EmbeddedModel
 from verifier.core.embedded.status import TerminalProgress
 
@@ -26,6 +25,7 @@ class Hub:
 
     async def listing(self, request):
         self.headers.append(request.headers)
+        self._reads_header = True  # each try asks for the header on a connection of its own
         entries = []
         for name, content in self.files.items():
             oid = hashlib.sha256(content).hexdigest()
@@ -41,11 +41,14 @@ class Hub:
         status = 206 if self.honours_ranges else 200
         if name.endswith(".json"):
             return web.Response(body=content, status=status)
+        if name.endswith(".safetensors") and self._reads_header:
+            self._reads_header = False
+            return web.Response(body=content, status=status)
         self.weight_offsets.append(start)
         response = web.StreamResponse(status=status, headers={"content-length": str(len(content))})
         await response.prepare(request)
         middle = len(content) // 2
-        await response.write(bytes(middle) if self.damages else content[:middle])
+        await response.write(content[: middle - 1] + b"?" if self.damages else content[:middle])
         if self.drops:
             self.drops -= 1
             request.transport.close()
@@ -93,6 +96,4 @@ async def embed(models):
 
 @pytest.fixture
 def tiny_gguf(tmp_path):
-    target = tmp_path / "tiny.gguf"
-    convert(tiny.save(tmp_path / "checkpoint", tiny.files()), target, lambda done, total: None)
-    return target
+    return tiny.converted(tmp_path, tiny.files()).rename(tmp_path / "tiny.gguf")

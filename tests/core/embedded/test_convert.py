@@ -5,13 +5,11 @@ import numpy as np
 import pytest
 
 from tests.core.embedded import tiny
-from verifier.core.embedded.convert import convert
 from verifier.core.embedded.source import Unusable
 
 
 def converted(tmp_path, files):
-    convert(tiny.save(tmp_path / "in", files), tmp_path / "out.gguf", lambda done, total: None)
-    tensors = gguf.GGUFReader(tmp_path / "out.gguf").tensors
+    tensors = gguf.GGUFReader(tiny.converted(tmp_path, files)).tensors
     return {tensor.name: gguf.dequantize(tensor.data, tensor.tensor_type) for tensor in tensors}
 
 

@@ -7,16 +7,11 @@ from tests.core.embedded.driving import chat, children, until
 from verifier.core.errors import ModelNotReady
 
 
-def downloaded(models):
-    part = models / "acme--tiny.partial" / "model.safetensors"
-    return part.stat().st_size if part.exists() else 0
-
-
-async def stall(hub, model, models):
+async def stall(hub, model):
     hub.flowing.clear()
     with pytest.raises(ModelNotReady, match="Downloading tiny"):
         await model.endpoint(wait=False)
-    await until(lambda: downloaded(models) and model.status.done)
+    await until(lambda: model.status.done)
 
 
 async def test_a_hub_model_is_downloaded_converted_and_served(hub, embed, models, capsys):
@@ -24,7 +19,7 @@ async def test_a_hub_model_is_downloaded_converted_and_served(hub, embed, models
     endpoint = await model.endpoint(wait=True)
     assert (await chat(endpoint, max_tokens=1)).json()["model"] == "tiny"
     stages = list(dict.fromkeys(status.stage for status in model.seen))
-    assert stages == ["downloading", "converting", "starting", "ready"]
+    assert stages == ["downloading", "starting", "ready"]
     assert [p.name for p in models.iterdir() if p.suffix != ".lock"] == ["acme--tiny.gguf"]
     assert "Downloading tiny: 100% of 92.2kB\n" in capsys.readouterr().err
 
@@ -37,7 +32,7 @@ async def test_a_prepared_model_needs_no_hub_and_no_waiting(hub, embed):
 
 async def test_callers_who_cannot_wait_are_told_the_progress(hub, embed, models):
     model = embed()
-    await stall(hub, model, models)
+    await stall(hub, model)
     with pytest.raises(ModelNotReady, match=r"Downloading tiny: \d+% of 92.2kB"):
         await model.endpoint(wait=False)
 
@@ -51,21 +46,29 @@ async def test_a_cancelled_waiter_leaves_the_preparation_running(hub, embed):
     assert hub.weight_offsets == [0]
 
 
-async def test_a_killed_download_leaves_no_model_and_resumes(hub, embed, models):
+async def test_a_killed_download_leaves_no_model_and_resumes(hub, embed, models, tiny_gguf):
     model = embed()
-    await stall(hub, model, models)
+    await stall(hub, model)
     children("prepare")[-1].kill()
     await until(lambda: model.status.stage == "failed")
     assert not list(models.glob("*.gguf"))
-    kept = downloaded(models)
     hub.flowing.set()
     await model.endpoint(wait=True)
-    assert hub.weight_offsets == [0, kept]
+    assert len(hub.weight_offsets) == 2
+    assert hub.weight_offsets[1] > len(hub.files["model.safetensors"]) / 3
+    assert (models / "acme--tiny.gguf").read_bytes() == tiny_gguf.read_bytes()
+
+
+async def test_the_weights_are_converted_as_they_arrive_and_never_stored(hub, embed, models):
+    await stall(hub, embed())
+    stored = {path.suffix for path in (models / "acme--tiny.partial").iterdir()}
+    assert ".converting" in stored
+    assert ".safetensors" not in stored
 
 
 async def test_a_file_that_changed_on_the_hub_starts_afresh(hub, embed, models):
     model = embed()
-    await stall(hub, model, models)
+    await stall(hub, model)
     await model.close()
     hub.files["model.safetensors"] = tiny.safetensors(tiny.weights(seed=1))
     hub.flowing.set()
@@ -74,10 +77,11 @@ async def test_a_file_that_changed_on_the_hub_starts_afresh(hub, embed, models):
 
 
 @pytest.mark.parametrize("ranges", [True, False])
-async def test_a_dropped_connection_is_taken_up_again(hub, embed, ranges):
+async def test_a_dropped_connection_is_taken_up_again(hub, embed, models, tiny_gguf, ranges):
     hub.drops, hub.honours_ranges = 2, ranges
     await embed().endpoint(wait=True)
     assert [offset > 0 for offset in hub.weight_offsets] == [False, ranges, ranges]
+    assert (models / "acme--tiny.gguf").read_bytes() == tiny_gguf.read_bytes()
 
 
 async def test_a_damaged_download_is_refused_and_fetched_again(hub, embed):
@@ -91,8 +95,8 @@ async def test_a_damaged_download_is_refused_and_fetched_again(hub, embed):
 
 async def test_two_processes_share_one_download_and_both_see_its_progress(hub, embed, models):
     first, second = embed(), embed()
-    await stall(hub, first, models)
-    await stall(hub, second, models)
+    await stall(hub, first)
+    await stall(hub, second)
     hub.flowing.set()
     await asyncio.gather(first.endpoint(wait=True), second.endpoint(wait=True))
     assert hub.weight_offsets == [0]

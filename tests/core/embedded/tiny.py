@@ -4,6 +4,8 @@ import json
 
 import numpy as np
 
+from verifier.core.embedded.convert import convert, local_weights
+
 WIDTH, HEADS = 64, 2
 SPECIAL = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -65,3 +67,8 @@ def save(folder, contents):
     for name, content in contents.items():
         (folder / name).write_bytes(content)
     return folder
+
+
+def converted(folder, contents):
+    checkpoint = save(folder / "checkpoint", contents)
+    return convert(checkpoint, local_weights(checkpoint), folder, lambda done, total: None)

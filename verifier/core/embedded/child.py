@@ -38,8 +38,8 @@ class ChildStatus(Struct, frozen=True):
 class Child:
     def __init__(self, module: str, job: Struct) -> None:
         inherited = {name: value for name, value in os.environ.items() if name[:4] != "LAV_"}
-        # -P keeps files in the user's working folder from shadowing our imports.
-        start = f"import sys; sys.path.append(sys.argv[1]); from {module} import main; main()"
+        # The child runs this copy of LAV. -P keeps the working folder from shadowing its imports.
+        start = f"import sys; sys.path.insert(0, sys.argv[1]); from {module} import main; main()"
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", start, str(_PACKAGE_ROOT)],
             stdin=subprocess.PIPE,

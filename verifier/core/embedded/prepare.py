@@ -11,10 +11,10 @@ import httpx
 import msgspec
 from filelock import FileLock, Timeout
 
-from verifier.core.embedded.checkpoint import DESCRIPTION_FILES, USE_GGUF, read_description
+from verifier.core.embedded.checkpoint import DESCRIPTION_FILES, USE_GGUF
 from verifier.core.embedded.child import ChildStatus, receive_job, send
-from verifier.core.embedded.convert import convert
-from verifier.core.embedded.hub import HubFile, Repository
+from verifier.core.embedded.convert import convert, local_weights
+from verifier.core.embedded.hub import Repository
 from verifier.core.embedded.jobs import PrepareJob
 from verifier.core.embedded.source import Source, Unusable
 
@@ -46,46 +46,31 @@ class ModelPreparer:
                 self._relay_progress()
 
     def _build(self) -> Path:
-        source = self._source
-        if source.kind == "hub":
-            self._download()
-        if source.hub_file:
-            return self._folder / source.hub_file
-        built = self._folder / "converted.gguf"
-        checkpoint = self._folder if source.kind == "hub" else Path(source.location)
-        convert(checkpoint, built, partial(self._report, converting=True))
-        return built
+        source, folder = self._source, self._folder
+        if source.kind != "hub":
+            checkpoint, report = Path(source.location), partial(self._report, converting=True)
+            return convert(checkpoint, local_weights(checkpoint), folder, report)
+        files = self._repository.files()
+        if name := source.hub_file:
+            if name not in files:
+                raise Unusable(f"{source.location} has no {name}. Check LAV_LOCAL_MODEL.")
+            file = files[name]
+            self._repository.download(file, folder, partial(self._report, total=file.size))
+            return folder / name
+        for name in files.keys() & DESCRIPTION_FILES:
+            self._repository.download(files[name], folder, lambda _: None)
+        for stale in folder.glob("*.safetensors"):  # from a download that 0.1.0 left unfinished
+            stale.unlink()
+        listed = [file for name, file in sorted(files.items()) if name.endswith(".safetensors")]
+        if not listed:
+            raise Unusable(f"{source.location} has no safetensors weights. {USE_GGUF}")
+        return convert(folder, list(map(self._repository.weights, listed)), folder, self._report)
 
     def _publish(self, built: Path) -> None:
         with built.open("rb+") as file:
             os.fsync(file.fileno())
         built.replace(self._gguf)
         shutil.rmtree(self._folder, ignore_errors=True)
-
-    def _download(self) -> None:
-        files = self._repository.files()
-        if name := self._source.hub_file:
-            if name not in files:
-                raise Unusable(f"{self._source.location} has no {name}. Check LAV_LOCAL_MODEL.")
-            self._download_weights([files[name]])
-            return
-        for name in files.keys() & DESCRIPTION_FILES:
-            self._repository.download(files[name], self._folder, lambda _: None)
-        read_description(self._folder)  # a refusal should come before gigabytes do
-        weights = [file for name, file in files.items() if name.endswith(".safetensors")]
-        if not weights:
-            raise Unusable(f"{self._source.location} has no safetensors weights. {USE_GGUF}")
-        self._download_weights(weights)
-
-    def _download_weights(self, files: list[HubFile]) -> None:
-        earlier, total = 0, sum(file.size for file in files)
-
-        def progress(done: int) -> None:
-            self._report(earlier + done, total)
-
-        for file in files:
-            self._repository.download(file, self._folder, progress)
-            earlier += file.size
 
     def _report(self, done: int, total: int, *, converting: bool = False) -> None:
         if done in (0, total) or time.monotonic() - self._reported > _REPORT_SECONDS:
