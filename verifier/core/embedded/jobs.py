@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from verifier.core.embedded.catalogue import KnownModel
 from verifier.core.embedded.source import Source
 
 
@@ -15,5 +16,5 @@ class ServeJob(Struct, frozen=True):
     name: str
     key: str
     slots: int
-    context_tokens: int
     reply_tokens: int
+    model: KnownModel

@@ -4,10 +4,14 @@ import asyncio
 import os
 import secrets
 from collections.abc import Callable
+from contextvars import Context
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from verifier.core.embedded import catalogue
+from verifier.core.embedded.catalogue import KnownModel
 from verifier.core.embedded.child import Child
 from verifier.core.embedded.jobs import PrepareJob, ServeJob
 from verifier.core.embedded.source import Source, Unusable, display_name, locate
@@ -16,10 +20,8 @@ from verifier.core.errors import ModelNotReady
 from verifier.core.failure import Failure
 from verifier.core.i18n import gettext_noop
 
-DEFAULT_SOURCE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_SOURCE = ""
 DEFAULT_HUB_URL = "https://huggingface.co"
-#: What one request may use, prompt and reply together.
-CONTEXT_TOKENS = 4096
 #: Requests served at once; the rest wait their turn.
 SLOTS = 3
 #: LAV's own questions served at once. One after another, they reuse the prefix that they share.
@@ -37,9 +39,14 @@ class Endpoint(Struct, frozen=True):
 
 class EmbeddedModel:
     def __init__(self, source: str, folder: Path, show: Callable[[ModelStatus], None]) -> None:
-        self.status = ModelStatus("idle", display_name(source))
-        self._source = source
+        """A blank `source` is the default model."""
         self._folder = folder
+        former, default = catalogue.FORMER_DEFAULT, catalogue.DEFAULT
+        outdated = not source and self._has(former) and not self._has(default)
+        self._model = former if outdated else catalogue.look_up(source or default.source)
+        upgrade = self._idle(default) if outdated else None
+        self.status = replace(self._idle(self._model), upgrade=upgrade)
+        self._upgrading: asyncio.Task[None] | None = None
         self._show = show
         self._life: asyncio.Task[None] | None = None
         self._endpoint: Endpoint | None = None
@@ -64,7 +71,16 @@ class EmbeddedModel:
             await self._changed.wait()
         return self._endpoint
 
+    def upgrade(self) -> None:
+        """Prepares the model that `status.upgrade` offers, for LAV's next start."""
+        if self.status.upgrade and (self._upgrading is None or self._upgrading.done()):
+            self._set_upgrade("downloading")
+            self._upgrading = asyncio.create_task(self._upgrade(), context=Context())
+
     async def close(self) -> None:
+        if self._upgrading is not None:
+            self._upgrading.cancel()
+            await asyncio.wait([self._upgrading])
         if self._life is not None:
             self._life.cancel()
             await asyncio.wait([self._life])
@@ -72,29 +88,26 @@ class EmbeddedModel:
 
     async def _live(self) -> None:
         try:
-            source = locate(self._source, self._folder)
+            source = locate(self._model.source, self._folder)
             if not await asyncio.to_thread(Path(source.gguf).exists):
-                await self._prepare(source)
+                await _prepare(source, self._set)
+            self.status = replace(self.status, download_bytes=0)
             await self._serve(source)
         except (Unusable, OSError) as error:
             self._set("failed", error=f"{self.status.name}: {error}")
 
-    async def _prepare(self, source: Source) -> None:
-        self._set("downloading" if source.kind == "hub" else "converting")
-        job = PrepareJob(source, os.environ.get("LAV_HUB_URL") or DEFAULT_HUB_URL)
-        async with Child("verifier.core.embedded.prepare", job) as child:
-            async for report in child.reports():
-                if report.error:
-                    raise Unusable(report.error)
-                stage: Stage = "converting" if report.converting else "downloading"
-                self._set(stage, report.done, report.total)
-            if child.exit_code:
-                raise Unusable(f"Preparing it failed ({child.last_words}). Check LAV_LOCAL_MODEL.")
+    async def _upgrade(self) -> None:
+        try:
+            await _prepare(locate(catalogue.DEFAULT.source, self._folder), self._set_upgrade)
+        except (Unusable, OSError) as error:
+            self._set_upgrade("failed", error=str(error))
+        else:
+            self._set_upgrade("ready")
 
     async def _serve(self, source: Source) -> None:
         self._set("starting")
         key = secrets.token_urlsafe(32)
-        job = ServeJob(source.gguf, self.status.name, key, SLOTS, CONTEXT_TOKENS, REPLY_TOKENS)
+        job = ServeJob(source.gguf, self.status.name, key, SLOTS, REPLY_TOKENS, self._model)
         async with Child("verifier.core.embedded.server", job) as child:
             try:
                 async with asyncio.timeout(_START_SECONDS):
@@ -115,6 +128,31 @@ class EmbeddedModel:
         raise Unusable(f"llama.cpp stopped ({child.last_words}). The next request restarts it.")
 
     def _set(self, stage: Stage, done: int = 0, total: int = 0, *, error: str = "") -> None:
-        self.status = ModelStatus(stage, self.status.name, done, total, error)
+        self.status = replace(self.status, stage=stage, done=done, total=total, error=error)
         self._changed.set()
         self._show(self.status)
+
+    def _set_upgrade(self, stage: Stage, done: int = 0, total: int = 0, *, error: str = "") -> None:
+        assert self.status.upgrade
+        upgrade = replace(self.status.upgrade, stage=stage, done=done, total=total, error=error)
+        self.status = replace(self.status, upgrade=upgrade)
+
+    def _has(self, model: KnownModel) -> bool:
+        return Path(locate(model.source, self._folder).gguf).exists()
+
+    def _idle(self, model: KnownModel) -> ModelStatus:
+        size = 0 if not model.download_bytes or self._has(model) else model.download_bytes
+        return ModelStatus("idle", display_name(model.source), download_bytes=size)
+
+
+async def _prepare(source: Source, show: Callable[[Stage, int, int], None]) -> None:
+    show("downloading" if source.kind == "hub" else "converting", 0, 0)
+    job = PrepareJob(source, os.environ.get("LAV_HUB_URL") or DEFAULT_HUB_URL)
+    async with Child("verifier.core.embedded.prepare", job) as child:
+        async for report in child.reports():
+            if report.error:
+                raise Unusable(report.error)
+            stage: Stage = "converting" if report.converting else "downloading"
+            show(stage, report.done, report.total)
+        if child.exit_code:
+            raise Unusable(f"Preparing it failed ({child.last_words}). Check LAV_LOCAL_MODEL.")

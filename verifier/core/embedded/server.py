@@ -24,7 +24,9 @@ def main() -> None:
     params.n_batch = params.n_ubatch = 256  # a cancelled request stops only between batches
     # Each slot has its own cache: a shared one is no faster, and when full fails every request.
     params.n_parallel = job.slots
-    params.n_ctx = job.slots * job.context_tokens
+    params.n_ctx = job.slots * job.model.context_tokens
+    if job.model.small_cache:
+        params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
     params.n_predict = job.reply_tokens
     params.sampling.temp = 0.7
     server = xllamacpp.Server(params)

@@ -17,6 +17,8 @@ class ModelStatus(Struct, frozen=True):
     done: int = 0  # bytes
     total: int = 0
     error: str = ""
+    download_bytes: int = 0  # what its first use will download, where that is known
+    upgrade: "ModelStatus | None" = None  # a better model on offer
 
     @property
     def preparing(self) -> bool:
