@@ -48,7 +48,7 @@ def test_the_second_click_of_a_double_click_does_not_act_on_the_new_page(page, l
 
 
 def test_a_verifier_that_writes_prose_has_a_cause_a_link_and_retry(page, lav, provider):
-    provider.verdicts = Answer("Both are lovely.")
+    provider.verifier = Answer("Both are lovely.")
     page.goto(f"{lav.url}/runs/{lav.chat().headers['x-lav-run']}/")
     problem = page.locator("main > .problem")
     expect(problem).to_contain_text("choose another verifier")
