@@ -6,11 +6,12 @@ from urllib.parse import urlsplit
 
 from verifier.core.errors import InvalidRequest
 from verifier.core.i18n import gettext as _
-from verifier.core.routes.route import Route
-from verifier.core.routes.table import RouteTable
+from verifier.core.routes.route import FROM_ENVIRONMENT, LOCAL, Route
+from verifier.core.routes.table import LONGEST_MODEL, RouteTable, length_problem
 from verifier.core.wire.protocols import PROTOCOLS
 
 MAX_CONCURRENCY = 10_000
+MAX_MAPPED_MODELS = 100
 
 
 def url_problem(url: str) -> str:
@@ -53,10 +54,11 @@ def route_problems(route: Route) -> dict[str, str]:
         "url": url_problem(route.url),
         "messages_url": route.messages_url and url_problem(route.messages_url),
         "key": key_problem(route.key),
+        "model": length_problem(route.model),
     }
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", route.name):
         problems["name"] = _("Use up to 40 lower-case letters, digits, hyphens and underscores.")
-    elif not route.is_editable:
+    elif route.name in (LOCAL, FROM_ENVIRONMENT):
         problems["name"] = _("This name is reserved.")
     variable = route.key_variable
     if variable.upper().startswith("LAV_") or not re.fullmatch(r"([A-Z_][A-Z0-9_]*)?", variable):
@@ -65,6 +67,14 @@ def route_problems(route: Route) -> dict[str, str]:
         problems["model"] = _("Must be one line of text.")
     if route.protocol and route.protocol not in PROTOCOLS:
         problems["protocol"] = _("Must be one of: %s.") % ", ".join(PROTOCOLS)
+    if not all(isinstance(name, str) and name in PROTOCOLS for name in route.serves):
+        problems["serves"] = _("Must be one of: %s.") % ", ".join(PROTOCOLS)
+    elif route.serves and route.protocol and route.protocol not in route.serves:
+        problems.setdefault("protocol", _("Must be a protocol that the provider serves."))
+    if not _is_model_map(route.model_map):
+        problems["model_map"] = _("Must map up to %s model names to model names.") % (
+            MAX_MAPPED_MODELS
+        )
     if not isinstance(route.extra_body, dict):
         problems["extra_body"] = _("Must be a JSON object.")
     if not 0 <= route.concurrency <= MAX_CONCURRENCY:
@@ -73,3 +83,14 @@ def route_problems(route: Route) -> dict[str, str]:
             "most": MAX_CONCURRENCY,
         }
     return {field: problem for field, problem in problems.items() if problem}
+
+
+def _is_model_map(value: object) -> bool:
+    return (
+        isinstance(value, dict)
+        and len(value) <= MAX_MAPPED_MODELS
+        and all(
+            isinstance(name, str) and name.isprintable() and 0 < len(name) <= LONGEST_MODEL
+            for name in (*value, *value.values())
+        )
+    )

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 LOCAL = "local"
@@ -49,6 +50,11 @@ class Route:
     protocol: str = ""  # for LAV's own calls; blank finds one that the provider speaks
     extra_body: dict[str, Any] = field(default_factory=dict)  # added to verifier calls
     concurrency: int = 0  # calls at once from one process; 0 is no limit
+    #: The protocols that the provider serves; others are translated. Empty finds that out.
+    serves: tuple[str, ...] = ()
+    #: From names that clients ask for, in which * is any text, to the route's own models.
+    model_map: dict[str, str] = field(default_factory=dict)
+    from_file: bool = False  # declared in the configuration file, and so not stored
 
     @property
     def capabilities(self) -> Capabilities:
@@ -56,11 +62,17 @@ class Route:
 
     @property
     def is_editable(self) -> bool:
-        return self.name not in (LOCAL, FROM_ENVIRONMENT)
+        return not self.from_file and self.name not in (LOCAL, FROM_ENVIRONMENT)
 
     @property
     def own_key(self) -> str:
         return self.key or (os.environ.get(self.key_variable, "") if self.key_variable else "")
+
+    def mapped(self, model: str) -> str:
+        """The most specific name in the map wins, since some databases do not keep its order."""
+        fitting = [name for name in self.model_map if fnmatchcase(model, name.replace("[", "[[]"))]
+        best = max(fitting, key=lambda name: (len(name.replace("*", "")), name), default=None)
+        return model if best is None else self.model_map[best]
 
     def base_url(self, protocol: str) -> str:
         if protocol == "messages" and self.messages_url:
@@ -88,6 +100,8 @@ class Target:
     model: str
     #: Set only where the client's request named this route.
     account: Account = Account()
+    #: The client's privacy fields, which follow its conversation to any route.
+    privacy: dict[str, Any] = field(default_factory=dict)
 
     @property
     def key(self) -> str:

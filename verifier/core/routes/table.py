@@ -7,6 +7,13 @@ from verifier.core.errors import InvalidRequest, NotFound
 from verifier.core.i18n import gettext as _
 from verifier.core.routes.route import LOCAL, Route, Target
 
+LONGEST_MODEL = 2048  # Bedrock names a model by its ARN
+
+
+def length_problem(model: str) -> str:
+    too_long = len(model) > LONGEST_MODEL
+    return _("Must be text of at most %s characters.") % LONGEST_MODEL if too_long else ""
+
 
 @dataclass(frozen=True)
 class RouteTable:
@@ -23,6 +30,7 @@ class RouteTable:
 
     def locate(self, name: str, otherwise: Route | None) -> tuple[Route, str]:
         """The route that a model name picks, or else `otherwise`, and the bare model name."""
+        _check_length(name)
         model, at, suffix = name.rpartition("@")
         if at and suffix in self.routes:
             return self.routes[suffix], model
@@ -45,6 +53,11 @@ class RouteTable:
         fallback = self.default or (None if name else self.routes[LOCAL])
         return _target(*self.locate(name, fallback))
 
+    def requested(self, name: str, route: str = "") -> Target:
+        """What a client's request means. Only there does a route's model map apply."""
+        target = self.target(name, route)
+        return replace(target, model=target.route.mapped(target.model)) if name else target
+
     def beside(self, request: Target | None, name: str = "", route: str = "") -> Target:
         """Another model to call for `request`; what is left blank is the request's own.
 
@@ -60,10 +73,16 @@ class RouteTable:
             found, model = self.locate(name, self.default if elsewhere else request.route)
         if found.name == request.route.name:
             return replace(request, model=model or request.model)
-        return _target(found, model)
+        return replace(_target(found, model), privacy=request.privacy)
+
+
+def _check_length(model: str) -> None:
+    if problem := length_problem(model):
+        raise InvalidRequest({"model": problem})
 
 
 def _target(route: Route, model: str) -> Target:
+    _check_length(model)
     if not (model or route.model):
         raise InvalidRequest(
             {"model": _("Name a model, or give the route “%s” a default one.") % route.name}
