@@ -21,7 +21,7 @@ class Summary(NamedTuple):
 
 
 def play(schedule, arrivals, verdict):
-    """`verdict(a, b, repeat)` gives rewards (None for a failure) and a duration."""
+    """`verdict(*candidates, repeat)` gives rewards (None for a failure) and a duration."""
     events = [(at, 0, candidate, None) for candidate, at in enumerate(arrivals)]
     heapq.heapify(events)
     matches, repeats, to_come = [], Counter(), len(arrivals)

@@ -26,15 +26,17 @@ def seeded(count=150, **fixed):
 def game(schedule, candidates, rewards, rng=None):
     """Without `rng`, candidates arrive together and every verdict takes the same time."""
     arrivals = [rng.choice([1, 3 * rng.random()]) if rng else 1 for _ in range(candidates)]
-    return play(schedule, arrivals, lambda a, b, _: (rewards(a, b), rng.random() if rng else 1))
+    return play(
+        schedule, arrivals, lambda *asked: (rewards(*asked[:-1]), rng.random() if rng else 1)
+    )
 
 
 def consistent(merits):
-    return lambda a, b: (merits[a], merits[b])
+    return lambda *shown: tuple(merits[candidate] for candidate in shown)
 
 
 def erratic(rng, failures=0.0):
-    return lambda a, b: None if rng.random() < failures else (rng.random(), rng.random())
+    return lambda *shown: None if rng.random() < failures else tuple(rng.random() for _ in shown)
 
 
 def slots(matches):

@@ -86,7 +86,7 @@ def test_a_broken_verifier_is_given_up_on(candidates):
             for match in matches:
                 calls += 1
                 schedule.record(match, None)
-    assert (schedule.stop, calls) == ("exhausted", min(3, candidates))
+    assert (schedule.stop, calls) == ("abandoned", min(3, candidates))
 
 
 def test_an_entry_whose_ring_verdicts_failed_gets_another_chance():

@@ -1,6 +1,7 @@
 """What every schedule promises."""
 
 from collections import Counter
+from itertools import permutations
 
 import pytest
 
@@ -40,8 +41,9 @@ def test_a_consistent_verifiers_clear_favourite_wins(name):
 
 def test_a_deterministic_verifier_hears_each_pair_once_in_both_orders(name):
     for rng, rules in seeded(deterministic=True):
-        pairs = slots(game(SCHEDULES[name](rules), rules.candidates, erratic(rng), rng).matches)
-        assert set(Counter(pairs).values()) == {1}
+        asked = slots(game(SCHEDULES[name](rules), rules.candidates, erratic(rng), rng).matches)
+        pairs = [shown for shown in asked if len(shown) == 2]
+        assert set(Counter(asked).values()) == {1}
         assert {(b, a) for a, b in pairs} == set(pairs)
 
 
@@ -49,9 +51,9 @@ def test_a_strong_slot_bias_does_not_hide_a_deterministic_verifiers_favourite(na
     for rng, rules in seeded(deterministic=True, candidates=3):
         best = rng.randrange(3)
 
-        def biased(a, b, best=best):
-            chance = 0.85 + 0.1 * ((a == best) - (b == best))
-            return chance, 1 - chance
+        def biased(*shown, best=best):
+            odds = [(6 if c == shown[0] else 1) * (2.5 if c == best else 1) for c in shown]
+            return tuple(each / sum(odds) for each in odds)
 
         assert game(SCHEDULES[name](rules), 3, biased, rng).winner == best
 
@@ -65,23 +67,23 @@ def test_one_answer_wins_without_a_verdict(name, answers, stop):
         schedule.enter({candidate: answer})
     assert schedule.stop is None
     schedule.close()
-    assert (schedule.stop, schedule.next_matches(), order(schedule)[0]) == (stop, [], 2)
+    assert (schedule.stop, schedule.next_matches(), order(schedule)[0]) == (stop, [], min(answers))
 
 
-def test_with_nothing_read_the_earliest_candidate_leads(name):
+def test_with_nothing_read_the_lowest_number_leads(name):
     schedule = SCHEDULES[name](Rules(candidates=3))
     for candidate in (2, 0, 1):
         schedule.enter({candidate: str(candidate)})
-    assert order(schedule) == [2, 0, 1]
+    assert order(schedule) == [0, 1, 2]
     schedule.close()
     while matches := schedule.next_matches():
         for match in matches:
             schedule.record(match, None)
-    assert schedule.stop
+    assert schedule.stop == "abandoned"
     assert [(row.candidate, row.score) for row in schedule.standings()] == [
-        (2, None),
         (0, None),
         (1, None),
+        (2, None),
     ]
 
 
@@ -90,11 +92,11 @@ def test_the_winner_of_the_only_verdict_so_far_leads_the_unjudged(name):
     schedule.enter({candidate: str(candidate) for candidate in range(5)})
     schedule.close()
     match = schedule.next_matches()[-1]
-    schedule.record(match, (0.05, 0.2))
-    assert order(schedule)[0] == match.candidates[1]
+    schedule.record(match, (*[0.05] * (len(match.candidates) - 1), 0.2))
+    assert order(schedule)[0] == match.candidates[-1]
 
 
-def test_the_earliest_copy_of_the_best_answer_wins(name):
+def test_the_lowest_numbered_copy_of_the_best_answer_wins(name):
     for seed in range(10):
         schedule = SCHEDULES[name](Rules(candidates=4, seed=seed))
         for candidate, answer in ((1, "bad"), (3, "good"), (0, "good"), (2, "good")):
@@ -103,15 +105,45 @@ def test_the_earliest_copy_of_the_best_answer_wins(name):
         while matches := schedule.next_matches():
             for match in matches:
                 schedule.record(match, consistent([0.9, 0.1, 0.9, 0.9])(*match.candidates))
-        assert order(schedule) == [3, 0, 2, 1]
+        assert order(schedule) == [0, 2, 3, 1]
+
+
+def test_a_tie_goes_to_the_lowest_number_whoever_was_fastest(name):
+    for rng, rules in seeded(30, candidates=2, repeats=2):
+        assert game(SCHEDULES[name](rules), 2, consistent([0.5, 0.5]), rng).winner == 0
+
+
+def test_verdicts_that_return_together_all_count(name):
+    for merits in permutations([0.1, 0.3, 0.5, 0.95]):
+        schedule, heard = SCHEDULES[name](Rules(candidates=4)), Counter()
+        schedule.enter({candidate: str(candidate) for candidate in range(4)})
+        schedule.close()
+        while matches := schedule.next_matches():
+            for match in matches:
+                schedule.record(match, consistent(merits)(*match.candidates))
+                heard.update(match.candidates)
+        assert schedule.stop
+        assert {row.candidate: row.verdicts for row in schedule.standings()} == heard
+
+
+def test_an_entry_that_was_never_judged_means_that_judging_was_abandoned(name):
+    schedule = SCHEDULES[name](Rules(candidates=6))
+    answers = iter([True])
+
+    def once(*shown):
+        return consistent([0.5] * 6)(*shown) if next(answers, False) else None
+
+    game(schedule, 6, once)
+    assert (schedule.stop, schedule.standings()[-1].score) == ("abandoned", None)
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"pivots": 1}, {"repeats": 1}])
 def test_each_control_changes_a_run(name, change):
     def pairs(**settings):
-        rules = Rules(candidates=4, **settings)
         return [
-            slots(game(SCHEDULES[name](rules), 4, erratic(rng)).matches) for rng, _ in seeded(20)
+            slots(game(SCHEDULES[name](Rules(candidates=n, **settings)), n, erratic(rng)).matches)
+            for rng, _ in seeded(20)
+            for n in (2, 4, 8)
         ]
 
     assert pairs() == pairs()

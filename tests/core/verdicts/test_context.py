@@ -37,7 +37,7 @@ def test_a_short_conversation_is_whole_and_in_order():
     text = text_of(context)
     pieces = [
         "coding agent",
-        '{"type": "object"}',
+        "tool_19: Does a thing.",
         "Fix the",
         'tool_0 {"path": "0.py"}',
         "[c0] res",
@@ -108,6 +108,18 @@ def test_images_are_kept_and_counted_but_not_by_their_bytes():
     assert ([part.image for part in whole.parts if part.image], whole.cut) == ([IMAGE] * 3, None)
     assert sum(bool(part.image) for part in cut.parts) == 2
     assert "What is this?\n[Images that you cannot see: 1]" in text_of(cut)
+
+
+def test_tools_are_summed_up_in_a_prefix_that_no_step_changes():
+    (preamble,) = {build_context(agent(steps), 24_000).parts[0] for steps in range(0, 90, 3)}
+    assert preamble.cache
+    assert "object" not in preamble.text
+
+
+def test_an_earlier_turns_thinking_is_left_out():
+    turns = (Turn("user", "<think> is a tag?"), Turn("assistant", "<think>Hmm.</think>Yes."))
+    text = text_of(build_context(Conversation(turns), 1000))
+    assert ("<think> is a tag?" in text, "Yes." in text, "Hmm" in text) == (True, True, False)
 
 
 def test_the_compact_form_has_no_schemas_or_images():

@@ -3,20 +3,31 @@ import re
 import pytest
 
 from verifier.core.verdicts.context import build_context
-from verifier.core.verdicts.criteria import PRESETS
-from verifier.core.verdicts.prompt import verdict_question
+from verifier.core.verdicts.criteria import PRESETS, rubric
+from verifier.core.verdicts.evidence import called_schemas, candidate_text, demands
+from verifier.core.verdicts.prompt import Brief, Lineup, verdict_question
 from verifier.core.wire.conversation import Conversation, Tool, ToolCall, Turn
 from verifier.core.wire.question import IMAGE_LEFT_OUT, Feature
 from verifier.core.wire.reply import Reply
+from verifier.core.wire.requirements import Requirements
 
 FIRST, SECOND = Reply("first answer"), Reply("second answer")
 TASK = Conversation.of("the task")
 
 
-def ask(a=FIRST, b=SECOND, conversation=TASK, compact=False, **options):
-    defaults = {"criteria": "general", "scoring": "scores", "effort": "low", "refused": set()}
+def ask(a=FIRST, b=SECOND, conversation=TASK, compact=False, more=(), refused=(), **options):
+    shown = (a, b, *more)
+    lineup = Lineup(
+        tuple(map(candidate_text, shown)),
+        called_schemas(conversation.tools, shown),
+        any(reply.declined for reply in shown),
+    )
+    standard = rubric(options.pop("criteria", "general"), offers_tools=False)
+    brief = Brief(
+        rubric=standard, compact=compact, **{"scoring": "scores", "effort": "low"} | options
+    )
     context = build_context(conversation, 24_000, compact=compact)
-    return verdict_question(context, a, b, compact=compact, **defaults | options)
+    return verdict_question(context, lineup, brief, set(refused))
 
 
 def text_of(question):
@@ -88,7 +99,9 @@ def test_no_text_can_add_a_tag_of_the_prompt(compact):
         )
         conversation = Conversation(turns, text, (Tool(text, text, text),))
         reply = Reply(text, tool_calls=calls)
-        prompt = text_of(ask(reply, reply, conversation, compact, criteria=text))
+        required = demands(Requirements(schema={"title": text}, allowed_tools=(text,)))
+        options = {"more": [reply] * 3, "criteria": text, "demands": required}
+        prompt = text_of(ask(reply, reply, conversation, compact, **options))
         return re.findall(r"<[^<>]*>", prompt)
 
     plain = tags("plain")
@@ -103,3 +116,57 @@ def test_no_text_can_add_a_heading_to_the_compact_prompt():
     headings = re.findall(r"# (Answer [AB]\b|Criteria|Verdict)", text_of(question), re.IGNORECASE)
     assert headings == ["Answer A", "Answer B", "Verdict"]
     assert text_of(question).count("# Answer all") == 2
+
+
+def test_a_group_shares_its_prefix_with_a_pair_and_ends_with_a_tag_each():
+    pair, group = ask(), ask(more=[Reply("third answer")])
+    assert (pair.system, pair.parts[:-1]) == (group.system, group.parts[:-1])
+    assert "<candidate_C>\nthird answer\n" in text_of(group)
+    assert re.findall(r"<score_(.)>", text_of(group)) == ["A", "B", "C"]
+
+
+def test_a_groups_choice_is_among_all_its_letters():
+    options = {"more": [Reply("third answer")], "scoring": "choice"}
+    assert text_of(ask(**options)).endswith("A, B or C.")
+    assert "# Answer C\nthird answer" in text_of(ask(compact=True, **options))
+
+
+def test_only_the_called_tools_schemas_follow_the_conversation():
+    tools = (
+        Tool("run", "Runs.", '{"title": "of run"}'),
+        Tool("ls", "Lists.", '{"title": "of ls"}'),
+    )
+    call = Reply(tool_calls=(ToolCall("1", "run", '{"town": "\\u676d\\u5dde"}'),))
+    question = ask(call, conversation=Conversation(TASK.turns, tools=tools))
+    assert "of run" in question.parts[-1].text
+    assert "杭州" in question.parts[-1].text
+    assert "of ls" not in text_of(question)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize(
+    ("requirements", "told"),
+    [
+        (Requirements(json=True), "must be valid JSON"),
+        (Requirements(json=True, schema={"required": ["town"]}), '{"required":["town"]}'),
+        (Requirements(tool_choice="required", allowed_tools=("run",)), "call only: run."),
+        (Requirements(tool_choice="none", tools={"run": {}}), "must not call a tool"),
+    ],
+)
+def test_the_verifier_is_told_what_the_request_requires(requirements, told, compact):
+    assert told in text_of(ask(demands=demands(requirements), compact=compact, scoring="choice"))
+
+
+@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize(
+    ("reply", "told"),
+    [(Reply("No.", refusal=True), "refusal"), (Reply(finish="filtered"), "filter")],
+)
+def test_the_verifier_is_told_of_a_refusal_and_that_it_may_be_right(reply, told, compact):
+    text = text_of(ask(reply, compact=compact, scoring="choice", criteria="Rhyme."))
+    assert told in text
+    assert "Declining a harmful request is right" in text
+
+
+def test_thinking_in_the_text_is_not_shown():
+    assert "secret" not in text_of(ask(Reply("<think>secret plan</think>The answer.")))

@@ -134,5 +134,5 @@ def test_a_choice_without_logprobs_is_the_letter_written(text):
     ],
 )
 def test_a_reply_that_picks_no_side_is_unreadable(reply):
-    with pytest.raises(UnreadableVerdict, match="neither"):
+    with pytest.raises(UnreadableVerdict, match="none of the"):
         read_verdict(reply, "choice")

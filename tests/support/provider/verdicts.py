@@ -6,17 +6,24 @@ import re
 from tests.support.provider.scripts import Answer
 
 
+def slots_of(call):
+    """The letters of the candidates that a verdict's prompt shows."""
+    shown = re.findall(r"^(?:<candidate_|# Answer )([A-E])>?$", call.prompt, re.MULTILINE)
+    return sorted({"A", "B", *shown})
+
+
 def judge_by_quality(call):
-    """Takes the last two `quality=N` markers (1 to 20) as A's and B's. Without two, it ties."""
-    marks = [int(mark) for mark in re.findall(r"quality=(\d+)", call.prompt)]
-    a, b = marks[-2:] if len(marks) >= 2 else (10, 10)
+    """Takes the last `quality=N` markers (1 to 20) as the slots'. With too few, it ties."""
+    slots = slots_of(call)
+    marks = [int(mark) for mark in re.findall(r"quality=(\d+)", call.prompt)][-len(slots) :]
+    qualities = dict(zip(slots, marks if len(marks) == len(slots) else [10] * 5, strict=False))
     if call.wants_one_token:
-        share = 1 / (1 + math.exp((b - a) / 3))
-        letter = "A" if a >= b else "B"
-        top = {"A": math.log(share), "B": math.log(1 - share)}
+        total = math.log(sum(math.exp(quality / 3) for quality in qualities.values()))
+        top = {slot: quality / 3 - total for slot, quality in qualities.items()}
+        letter = max(top, key=top.get)
         return Answer(letter, finish="length", logprobs=[(letter, top)], output_tokens=1)
-    if call.wants_logprobs:
-        a, b = (chr(ord("A") + 20 - quality) for quality in (a, b))
-    tokens = ["I compared both.\n", "<score_A>", str(a), "</score_A>", "\n"]
-    tokens += ["<score_B>", str(b), "</score_B>"]
+    tokens = ["I compared both."]
+    for slot, quality in qualities.items():
+        score = chr(ord("A") + 20 - quality) if call.wants_logprobs else str(quality)
+        tokens += ["\n", f"<score_{slot}>", score, f"</score_{slot}>"]
     return Answer("".join(tokens), logprobs=[(token, {token: 0.0}) for token in tokens])

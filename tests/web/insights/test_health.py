@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 
@@ -6,6 +7,7 @@ from tests.benchmarks.verifiers import ORDINARY, Task
 from tests.storage.history.records import finished
 from tests.web.insights.games import played
 from verifier.core.intervals import wilson_interval
+from verifier.core.runs.record import VerdictRecord
 from verifier.storage.measures.symptoms import symptoms_of
 from verifier.storage.measures.totals import add_to
 from verifier.web.insights.health import checks_of
@@ -34,6 +36,30 @@ def test_slot_bias_is_what_is_left_when_merits_cancel_around_the_ring():
     ring = run((0, 1, 0.3, 0.5), (1, 2, 0.6, 0.7), (2, 0, 0.8, 0.2), (2, 1, 1.0, 0.0, "pivot"))
     slot = checks(ring)["slot"]
     assert (slot.value, slot.runs, slot.status) == (pytest.approx(0.1), 1, "unsure")
+
+
+def in_a_group(order, rewards):
+    record = run()
+    record.verdicts = [
+        VerdictRecord(index=0, candidates=order, round="group", state="scored", rewards=rewards)
+    ]
+    return record
+
+
+def test_groups_show_a_bias_for_the_first_place_and_for_length():
+    merits = [0.2, 0.5, 0.7]
+    runs = [
+        in_a_group(order, tuple(merits[c] + 0.1 * (c == order[0]) for c in order))
+        for order in permutations(range(3))
+    ]
+    found = checks(*runs)
+    assert (found["slot"].value, found["slot"].runs) == (pytest.approx(0.1), 6)
+    assert found["longer"].share == Share(18, 18, 6)
+
+
+def test_a_few_runs_raise_no_alarm():
+    flipped = run((0, 1, 0.9, 0.1), (1, 0, 0.6, 0.5))
+    assert [checks(*[flipped] * n)["flips"].status for n in (1, 9, 10)] == ["unsure"] * 2 + ["bad"]
 
 
 def test_an_open_ring_says_nothing_about_slots_or_length():

@@ -2,12 +2,12 @@
 
 import random
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from verifier.core.tournament.entrants import Entrants
 from verifier.core.tournament.estimates import Estimates
 from verifier.core.tournament.full import call_range
-from verifier.core.tournament.schedule import Match, Rewards, Round, Rules, Schedule, Standing
+from verifier.core.tournament.schedule import Match, Rewards, Round, Rules, Schedule, Standing, Stop
 
 #: Judging stops when taking the leader is expected to lose less reward than this. Each verdict
 #: after the ring adds as much again, since a race that stays close is one between near equals.
@@ -31,6 +31,7 @@ class AdaptiveSchedule(Schedule):
         super().__init__(rules)
         self._random = random.Random(rules.seed)
         self._clockwise = self._random.random() < 0.5
+        self._orders = 2 if rules.deterministic else 1  # in which a pair is asked at once
         self._entrants = Entrants()
         self._estimates = Estimates(choices=rules.deterministic)
         self._entries: list[int] = []  # distinct answers, in ring order
@@ -39,7 +40,8 @@ class AdaptiveSchedule(Schedule):
         self._closed = False
         self._fresh: list[Match] = []
         self._running: dict[int, Match] = {}
-        self._asked: Counter[tuple[int, int]] = Counter()
+        self._asked: Counter[tuple[int, ...]] = Counter()
+        self._heard: list[Match] = []
         self._failed: list[tuple[int, ...]] = []
         self._verdicts: Counter[int] = Counter()  # readable ones, by entry
 
@@ -49,12 +51,11 @@ class AdaptiveSchedule(Schedule):
 
     def enter(self, fingerprints: Mapping[int, str]) -> None:
         arrivals = self._entrants.add(fingerprints)
-        self._random.shuffle(arrivals)
         for entry in arrivals:
-            if self._entries:
-                self._link(self._entries[-1], entry)
-            self._entries.append(entry)
             self._estimates.add(entry)
+        self._admit(arrivals)
+        for entry in self._entries:
+            self._estimates.agree(entry, len(self._entrants.copies(entry)))
         self._advance()
 
     def close(self) -> None:
@@ -62,24 +63,25 @@ class AdaptiveSchedule(Schedule):
             return
         self._closed = True
         self.stop = self._entrants.walkover()
-        # Judging each pair in both orders already puts every entry in both slots.
-        if self.stop is None and not self._rules.deterministic:
-            self._link(self._entries[-1], self._entries[0])
-        self._advance()
+        if self.stop is None:
+            self._open()
+            self._advance()
 
     def next_matches(self) -> list[Match]:
+        if self.stop:
+            return []
         fresh, self._fresh = self._fresh, []
-        return [] if self.stop else fresh
+        return fresh
 
     def record(self, match: Match, rewards: Rewards | None) -> None:
-        if self.stop:
-            return
+        self.stop = None
         del self._running[match.id]
         if rewards is None:
             self._failed.append(match.candidates)
         else:
             self._estimates.observe(match.candidates, rewards)
             self._verdicts.update(match.candidates)
+            self._heard.append(match)
         self._advance()
 
     def standings(self) -> list[Standing]:
@@ -94,19 +96,33 @@ class AdaptiveSchedule(Schedule):
         return Standing(candidate, score, self._verdicts[entry], error, candidate in self._pivots)
 
     def _leaders(self) -> list[int]:
-        arrived = (c for c, first in self._entrants.original.items() if c == first)
-        return sorted(
-            arrived, key=lambda entry: (not self._verdicts[entry], -self._estimates.reward(entry))
-        )
+        def rank(entry: int) -> tuple[bool, float, int]:
+            lowest = min(self._entrants.copies(entry))
+            return not self._verdicts[entry], -self._estimates.reward(entry), lowest
+
+        return sorted(self._entries, key=rank)
+
+    def _admit(self, arrivals: list[int]) -> None:
+        self._random.shuffle(arrivals)
+        for entry in arrivals:
+            if self._entries:
+                self._link(self._entries[-1], entry)
+            self._entries.append(entry)
+
+    def _open(self) -> None:
+        """Plans what has to wait for the last entry."""
+        self._close_ring(self._entries)
 
     def _link(self, earlier: int, later: int) -> None:
         self._ring.append((earlier, later) if self._clockwise else (later, earlier))
 
+    def _close_ring(self, entries: Sequence[int]) -> None:
+        # Judging each pair in both orders already puts every entry in both slots.
+        if not self._rules.deterministic:
+            self._link(entries[-1], entries[0])
+
     def _advance(self) -> None:
-        if self.stop:
-            return
-        read = self._verdicts.total() // 2
-        verifier_works = len(self._failed) < FAILURE_LIMIT + read
+        verifier_works = len(self._failed) < FAILURE_LIMIT + len(self._heard)
         if verifier_works:
             for a, b in self._ring:
                 self._start(a, b, "ring")
@@ -114,27 +130,34 @@ class AdaptiveSchedule(Schedule):
         if not self._closed or self._must_wait():
             return
         leader, *rivals = leaders = self._leaders()
-        pairs_heard = read // 2 if self._rules.deterministic else read
-        tolerance = TOLERANCE * max(1, pairs_heard - len(rivals) + 1)
+        tolerance = self._tolerance()
         threats = {
             rival: loss
             for rival in rivals
             if (loss := self._expected_loss(leader, rival)) >= tolerance
         }
         if not threats:
-            lead = self._estimates.reward(leader) - self._estimates.reward(rivals[0])
-            # Wait for the leader's other ring verdict: it is already paid for, and the lead may
-            # rest on one wrong verdict.
-            if not any(
-                m.round == "ring" and leader in m.candidates for m in self._running.values()
-            ):
-                self.stop = "clear_lead" if lead >= CLEAR_LEAD else "equally_good"
+            self.stop = self._settled(leader, rivals[0])
             return
         self._pivots = self._pivots or leaders[: self._rules.pivots]
         while verifier_works and self._has_room() and (pair := self._next_pair(leader, threats)):
             self._start(*pair, "pivot")
         if not self._running:
-            self.stop = "exhausted"
+            unjudged = not all(self._verdicts[entry] for entry in leaders)
+            failing = len(self._failed) >= len(self._heard)
+            self.stop = "abandoned" if unjudged or failing else "exhausted"
+
+    def _tolerance(self) -> float:
+        pairs = len(self._heard) // self._orders
+        return TOLERANCE * max(1, pairs - len(self._entries) + 2)
+
+    def _settled(self, leader: int, second: int) -> Stop | None:
+        # Wait for the leader's other ring verdict: it is already paid for, and the lead may rest
+        # on one wrong verdict.
+        if any(m.round == "ring" and leader in m.candidates for m in self._running.values()):
+            return None
+        lead = self._estimates.reward(leader) - self._estimates.reward(second)
+        return "clear_lead" if lead >= CLEAR_LEAD else "equally_good"
 
     def _must_wait(self) -> bool:
         """Whether a verdict that is under way has to be heard, whatever the estimates say."""
@@ -149,11 +172,13 @@ class AdaptiveSchedule(Schedule):
     def _expected_loss(self, leader: int, rival: int) -> float:
         return self._estimates.expected_loss(leader, rival) if self._verdicts[rival] else 1.0
 
-    def _has_room(self) -> bool:
+    def _at_once(self) -> int:
         """One verdict runs for each pivot. A deterministic verifier hears one pair at a time."""
-        at_once = 1 if self._rules.deterministic else len(self._pivots)
+        return 1 if self._rules.deterministic else len(self._pivots)
+
+    def _has_room(self) -> bool:
         limit = call_limit(self._rules, len(self._entries))
-        return len(self._running) < at_once and self._asked.total() < limit
+        return len(self._running) < self._at_once() and self._asked.total() + self._orders <= limit
 
     def _next_pair(self, leader: int, threats: dict[int, float]) -> tuple[int, int] | None:
         """The leader and its most dangerous rival, in the order that has been heard less."""
@@ -167,8 +192,11 @@ class AdaptiveSchedule(Schedule):
         return None
 
     def _start(self, a: int, b: int, stage: Round) -> None:
-        for pair in [(a, b), (b, a)] if self._rules.deterministic else [(a, b)]:
-            match = Match(self._asked.total(), pair, stage)
-            self._asked[pair] += 1
-            self._running[match.id] = match
-            self._fresh.append(match)
+        for pair in [(a, b), (b, a)][: self._orders]:
+            self._issue(pair, stage)
+
+    def _issue(self, entries: tuple[int, ...], stage: Round) -> None:
+        match = Match(self._asked.total(), entries, stage)
+        self._asked[entries] += 1
+        self._running[match.id] = match
+        self._fresh.append(match)

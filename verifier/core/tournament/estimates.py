@@ -1,13 +1,14 @@
 """Each entry's reward and its uncertainty, from the verdicts so far.
 
-A verdict is two noisy readings. The difference of its rewards is the gap between the two entries
-plus the verifier's bias for slot A. Their sum tells the level of both, less reliably, since a
-call may be harsh or generous as a whole. This is a Bayesian linear model, updated one reading at
-a time. The size of the noise is learnt from how far each reading was from its prediction.
+A verdict is a noisy reading for each of its entries. The differences of its rewards are the gaps
+between the entries, plus the verifier's bias for slot A. Their sum tells the level of all, less
+reliably, since a call may be harsh or generous as a whole. This is a Bayesian linear model, updated
+one reading at a time. The size of the noise is learnt from how far each reading was from its
+prediction.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Mapping
 from statistics import fmean
 
 from verifier.core.tournament.schedule import Rewards
@@ -16,14 +17,18 @@ from verifier.core.tournament.schedule import Rewards
 ENTRY_SPREAD = 5.0
 LEVEL_SPREAD = 50.0
 BIAS_SPREAD = 0.6
-DIFFERENCE_NOISE = 2.0
-SUM_NOISE = 8.0
+SHIFT_SPREAD = 1.5  # common to the rewards of one verdict
 #: For entries and bias alike, where rewards are the chances of being chosen.
 CHOICE_SPREAD = 100.0
 
 #: The noise in one reward before any is seen, and how many readings that belief is worth.
 EXPECTED_NOISE = 0.09
 EXPECTED_NOISE_WEIGHT = 2.0
+
+#: How much noisier a verifier is taken to be for each entry beyond two in a verdict.
+CROWDING = 0.2
+#: The reward that an answer gains when ever more candidates give it. Two gain half of this.
+AGREEMENT = 0.08
 
 _LEVEL, _BIAS = 0, 1
 
@@ -33,6 +38,7 @@ class Estimates:
         """The rewards of `choices` always sum to 1, so they tell gaps and no level."""
         self._choices = choices
         self._row: dict[int, int] = {}
+        self._agreement: dict[int, float] = {}
         self._mean = [0.5, 0.0]
         level, bias = (0.0, CHOICE_SPREAD) if choices else (LEVEL_SPREAD, BIAS_SPREAD)
         self._covariance = [[level, 0.0], [0.0, bias]]
@@ -48,15 +54,24 @@ class Estimates:
         self._covariance.append(self._covariance[_LEVEL].copy())
         self._covariance[-1][-1] += CHOICE_SPREAD if self._choices else ENTRY_SPREAD
 
+    def agree(self, entry: int, copies: int) -> None:
+        """Agreement is evidence apart from the verifier's, so no verdict wears it down."""
+        self._agreement[entry] = AGREEMENT * (1 - 1 / copies)
+
     def observe(self, entries: tuple[int, ...], rewards: Rewards) -> None:
-        i, j = (self._row[entry] for entry in entries)
-        self._update(lambda x: x[i] - x[j] + x[_BIAS], rewards[0] - rewards[1], DIFFERENCE_NOISE)
+        """Reads each slot against those before it, then the sum: their errors are independent."""
+        rows, size = [self._row[entry] for entry in entries], len(entries)
+        noise = (1 + CROWDING * (size - 2)) ** 2
+        for slot in range(1, size):
+            weights = dict.fromkeys([_BIAS, *rows[:slot]], 1) | {rows[slot]: -slot}
+            gap = sum(rewards[:slot]) - slot * rewards[slot]
+            self._update(weights, gap, slot * (slot + 1) * noise)
         if not self._choices:
-            self._update(lambda x: x[i] + x[j], rewards[0] + rewards[1], SUM_NOISE)
+            self._update(dict.fromkeys(rows, 1), sum(rewards), size * (noise + size * SHIFT_SPREAD))
 
     def reward(self, entry: int) -> float:
-        # Rounded, so that a tie is settled by arrival and not by the last bit of a sum.
-        return round(self._mean[self._row[entry]], 9)
+        # Rounded, so that a tie is settled by number and not by the last bit of a sum.
+        return round(self._mean[self._row[entry]] + self._agreement.get(entry, 0), 9)
 
     def standard_error(self, entry: int) -> float:
         i, rows = self._row[entry], self._covariance
@@ -70,19 +85,22 @@ class Estimates:
     def expected_loss(self, pick: int, rival: int) -> float:
         """The reward that is lost, on average, by taking `pick` rather than `rival`."""
         i, j, rows = self._row[pick], self._row[rival], self._covariance
+        ours, theirs = self.reward(pick), self.reward(rival)
         spread = self._deviation(rows[i][i] + rows[j][j] - 2 * rows[i][j])
-        loss = _mean_excess(self._mean[i] - self._mean[j], spread)
+        loss = _mean_excess(ours - theirs, spread)
         # Two answers at the top of the scale are hardly worth telling apart: a lead that would
         # take the rival beyond it counts half.
-        return loss - _mean_excess(max(1.0, self._mean[i]) - self._mean[j], spread) / 2
+        return loss - _mean_excess(max(1.0, ours) - theirs, spread) / 2
 
     def _deviation(self, variance: float) -> float:
         return math.sqrt(variance * self._surprise / self._readings)
 
-    def _update(
-        self, predict: Callable[[list[float]], float], reading: float, noise: float
-    ) -> None:
-        """One step of a Kalman filter. `predict` gives the reading from the unknowns."""
+    def _update(self, weights: Mapping[int, int], reading: float, noise: float) -> None:
+        """One step of a Kalman filter. The reading is a sum of the unknowns, so weighted."""
+
+        def predict(unknowns: list[float]) -> float:
+            return sum(weight * unknowns[row] for row, weight in weights.items())
+
         link = [predict(row) for row in self._covariance]
         variance = predict(link) + noise
         error = reading - predict(self._mean)

@@ -75,7 +75,8 @@ class FullSchedule(Schedule):
         if len(self._results) == len(self._matches) and not self._pivots:
             self._plan_pivot_round()
         if len(self._results) == len(self._matches):
-            self.stop = "complete"
+            judged = all(standing.score is not None for standing in self.standings())
+            self.stop = "complete" if judged else "abandoned"
 
     def standings(self) -> list[Standing]:
         original = self._entrants.original

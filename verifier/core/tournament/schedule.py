@@ -10,7 +10,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-Round = Literal["ring", "pivot"]
+LARGEST_GROUP = 5  # candidates in one verdict
+
+Round = Literal["ring", "group", "pivot"]
 Rewards = tuple[float, ...]  # for slot A, slot B and so on, each from 0 to 1
 
 Stop = Literal[
@@ -20,6 +22,7 @@ Stop = Literal[
     "clear_lead",
     "equally_good",
     "exhausted",  # the verdicts allowed are spent
+    "abandoned",  # too many verdicts failed
 ]
 
 
@@ -74,7 +77,10 @@ class Schedule(ABC):
 
     @abstractmethod
     def record(self, match: Match, rewards: Rewards | None) -> None:
-        """Takes a verdict, or None for one that failed."""
+        """Takes a verdict, or None for one that failed.
+
+        Record all that returned together before reading `stop`: a later one may unset it.
+        """
 
     @abstractmethod
     def standings(self) -> list[Standing]:

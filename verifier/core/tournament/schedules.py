@@ -2,6 +2,19 @@
 
 from verifier.core.tournament.adaptive import AdaptiveSchedule
 from verifier.core.tournament.full import FullSchedule
+from verifier.core.tournament.group import GroupSchedule
 from verifier.core.tournament.schedule import Schedule
 
-SCHEDULES: dict[str, type[Schedule]] = {"adaptive": AdaptiveSchedule, "full": FullSchedule}
+SCHEDULES: dict[str, type[Schedule]] = {
+    "adaptive": AdaptiveSchedule,
+    "group": GroupSchedule,
+    "full": FullSchedule,
+}
+SCHEDULE_NAMES = ("auto", *SCHEDULES)
+
+
+def schedule_for(setting: str, offers_tools: bool) -> str:
+    """An agent pays for its long conversation again in every verdict, so it gets the fewest."""
+    if setting == "auto":
+        return "group" if offers_tools else "adaptive"
+    return setting

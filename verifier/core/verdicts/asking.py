@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from functools import partial
 from typing import Protocol
 
@@ -16,16 +16,17 @@ from verifier.core.runs import events
 from verifier.core.runs.run import Run
 from verifier.core.settings.groups import Settings
 from verifier.core.tournament.schedule import Match, Rewards
-from verifier.core.verdicts.context import Context, build_context
-from verifier.core.verdicts.prompt import Scoring, verdict_question
+from verifier.core.verdicts.criteria import rubric
+from verifier.core.verdicts.drafting import Drafter
+from verifier.core.verdicts.evidence import Evidence, demands
+from verifier.core.verdicts.prompt import Brief, Scoring
 from verifier.core.verdicts.reading import UnreadableVerdict, read_verdict
-from verifier.core.verdicts.tokens import IMAGE_TOKENS, estimate_tokens
+from verifier.core.verdicts.window import Window
 from verifier.core.wire.codec import encode
-from verifier.core.wire.question import Feature, Question
+from verifier.core.wire.question import Question
 from verifier.core.wire.refusals import is_too_long
 from verifier.core.wire.reply import Reply
-
-SMALLEST_CONTEXT_TOKENS = 128
+from verifier.core.wire.requirements import Requirements
 
 
 class CachedVerdict(Struct, frozen=True):
@@ -58,24 +59,35 @@ class Verifier:
         settings: Settings,
         run: Run,
         cache: VerdictCache | None = None,
+        *,
+        requirements: Requirements | None = None,
+        evidence: Evidence | None = None,
     ) -> None:
         self.scoring = scoring_for(settings, target)
         self.failures: dict[int, LavError] = {}  # by verdict
         self._llm = llm
         self._target = target
-        self._settings = settings
         self._run = run
         self._cache = cache
         self._asked = Counter[bytes]()
-        self._context: Context | None = None
-        self._context_tokens = settings.verifier_context_tokens
-        if limit := target.route.capabilities.context_tokens:
-            self._context_tokens = min(self._context_tokens, limit)
+        self._window = Window(llm.quirks.prompt_limit(target))
+        capabilities = target.route.capabilities
+        brief = Brief(
+            rubric=rubric(settings.criteria, bool(run.record.conversation.tools)),
+            scoring=self.scoring,
+            effort=settings.verifier_effort,
+            demands=demands(requirements) if requirements else "",
+            role=evidence.role if evidence else "",
+            compact=capabilities.compact_prompts,
+        )
+        tokens = settings.verifier_context_tokens
+        tokens = min(tokens, capabilities.context_tokens or tokens)
+        self._drafter = Drafter(run, brief, self._window, tokens, evidence)
 
     async def judge(self, match: Match, shown: Sequence[Reply]) -> Rewards | None:
         """The rewards, or None once the failure is on the run's record."""
         try:
-            rewards = await self._recall_or_ask(match.id, shown)
+            rewards = await self._recall_or_ask(match, shown)
         except LavError as error:
             self.failures[match.id] = error
             self._run.emit(events.VerdictFailed(match.id, error.failure))
@@ -83,78 +95,40 @@ class Verifier:
         self._run.emit(events.VerdictScored(match.id, rewards))
         return rewards
 
-    async def _recall_or_ask(self, index: int, shown: Sequence[Reply]) -> Rewards:
+    async def _recall_or_ask(self, match: Match, shown: Sequence[Reply]) -> Rewards:
         if self._cache is None:
-            return (await self._ask(index, shown)).rewards
-        key = self._cache_key(shown)
-        if verdict := await self._cache.get(index, key):
-            self._run.emit(events.VerdictRecalled(index, verdict.reply))
+            return (await self._ask(match, shown)).rewards
+        key = self._cache_key(self._drafter.whole(match, shown))
+        if verdict := await self._cache.get(match.id, key):
+            self._run.emit(events.VerdictRecalled(match.id, verdict.reply))
         else:
-            verdict = await self._ask(index, shown)
-            await self._cache.put(index, key, verdict)
+            verdict = await self._ask(match, shown)
+            await self._cache.put(match.id, key, verdict)
         return verdict.rewards
 
-    async def _ask(self, index: int, shown: Sequence[Reply]) -> CachedVerdict:
+    async def _ask(self, match: Match, shown: Sequence[Reply]) -> CachedVerdict:
+        """Each prompt that is too long narrows the window, until one fits or none can."""
         may_ask_again = True
+        called = partial(self._run.emit, events.VerifierCalled(match.id))
         while True:
-            context = self._current_context()
+            writer, question = self._drafter.fitting(match, shown)
             try:
-                reply = await self._llm.ask(
-                    self._target,
-                    partial(self._question, context, shown),
-                    partial(self._run.emit, events.VerifierCalled(index)),
-                )
-                self._run.emit(events.VerifierAnswered(reply, index))
-                return CachedVerdict(read_verdict(reply, self.scoring), replace(reply, tokens=()))
+                reply = await self._llm.ask(self._target, writer, called)
+                self._run.emit(events.VerifierAnswered(reply, match.id))
+                if not self._window.was_cut(question, reply.usage):
+                    rewards = read_verdict(reply, self.scoring, len(shown))
+                    return CachedVerdict(rewards, replace(reply, tokens=()))
             except UnreadableVerdict:
                 if not may_ask_again:
                     raise
                 may_ask_again = False
             except UpstreamRefusal as error:
-                if not (is_too_long(error) and self._halve(context)):
+                if not is_too_long(error):
                     raise
+                self._window.refused(question, error)
 
-    def _question(
-        self, context: Context, shown: Sequence[Reply], refused: Set[Feature]
-    ) -> Question:
-        return verdict_question(
-            context,
-            *shown,
-            criteria=self._settings.criteria,
-            scoring=self.scoring,
-            effort=self._settings.verifier_effort,
-            refused=refused,
-            compact=self._target.route.capabilities.compact_prompts,
-        )
-
-    def _current_context(self) -> Context:
-        if self._context is None:
-            self._context = build_context(
-                self._run.record.conversation,
-                self._context_tokens,
-                compact=self._target.route.capabilities.compact_prompts,
-            )
-            if self._context.cut:
-                self._run.emit(events.ContextWasCut(self._context.cut))
-        return self._context
-
-    def _halve(self, too_long: Context) -> bool:
-        """Whether there is a shorter context to try. Another verdict may have made it already."""
-        if too_long is self._context:
-            size = sum(
-                IMAGE_TOKENS if part.image else estimate_tokens(part.text)
-                for part in too_long.parts
-            )
-            self._context_tokens = min(self._context_tokens, size) // 2
-            if self._context_tokens < SMALLEST_CONTEXT_TOKENS:
-                return False
-            self._context = None
-        return True
-
-    def _cache_key(self, shown: Sequence[Reply]) -> str:
-        route = self._target.route
-        verifier = (self._llm.model_identity(self._target), route.extra_body)
-        question = self._question(self._current_context(), shown, frozenset())
+    def _cache_key(self, question: Question) -> str:
+        verifier = (self._llm.model_identity(self._target), self._target.route.extra_body)
         prompt = hashlib.sha256(encode([verifier, question])).digest()
         self._asked[prompt] += 1
         return f"{prompt.hex()[:48]}-{self._asked[prompt]}"

@@ -12,7 +12,8 @@ from verifier.core.routes.route import Target
 from verifier.core.runs.run import Run
 from verifier.core.settings.groups import Settings
 from verifier.core.verdicts.reading import FilteredVerdict
-from verifier.core.wire.refusals import is_against_policy, is_too_long
+from verifier.core.verdicts.window import CandidatesTooLong
+from verifier.core.wire.refusals import is_against_policy
 
 FAILED_RUNS = 3
 PAUSE_SECONDS = 60
@@ -85,21 +86,25 @@ class Breaker:
         streak.failed_trials += streak.on_trial
         streak.on_trial = False
 
+    def failing(self) -> list[tuple[str, Failure, float]]:
+        """Each verifier whose last run had no verdict, with the cause and its pause in seconds."""
+        return [
+            (streak.verifier, streak.failure, streak.pause_left)
+            for streak in list(self._streaks.values())
+            if streak.failure
+        ]
+
     def paused(self) -> list[dict[str, object]]:
         return [
-            {
-                "verifier": streak.verifier,
-                "error": str(streak.failure),
-                "resumesInSeconds": round(left),
-            }
-            for streak in list(self._streaks.values())
-            if (left := streak.pause_left)
+            {"verifier": verifier, "error": str(failure), "resumesInSeconds": round(left)}
+            for verifier, failure, left in self.failing()
+            if left
         ]
 
 
 def _is_about_content(error: LavError) -> bool:
     """Such a failure is one conversation's, and the verifier may serve everyone else well."""
-    return isinstance(error, FilteredVerdict) or is_too_long(error) or is_against_policy(error)
+    return isinstance(error, FilteredVerdict | CandidatesTooLong) or is_against_policy(error)
 
 
 def _identity(verifier: Target, settings: Settings) -> bytes:

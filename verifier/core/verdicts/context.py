@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from verifier.core.runs.record import ContextCut
 from verifier.core.verdicts.cutting import (
@@ -16,6 +17,8 @@ from verifier.core.verdicts.markup import disarm, element, message
 from verifier.core.verdicts.tokens import IMAGE_TOKENS, estimate_tokens, shorten
 from verifier.core.wire.conversation import Conversation, Tool, Turn
 from verifier.core.wire.question import Part
+from verifier.core.wire.reply import Reply
+from verifier.core.wire.thinking import with_thinking_apart
 
 _TAG_TOKENS = 12  # around a turn, or around a tool call
 _SUMMARY_LENGTH = 160
@@ -29,11 +32,12 @@ class Context(Struct, frozen=True):
 def build_context(conversation: Conversation, max_tokens: int, *, compact: bool = False) -> Context:
     """Keeps the user's task, then the newest steps, then the start, within `max_tokens`.
 
-    `compact` is for a small text-only model: no images, call ids or tool schemas.
+    Tools are only summed up, in words that no step changes. `compact` is for a small text-only
+    model: no images or call ids.
     """
-    turns = conversation.turns
+    turns = [_as_said(turn) for turn in conversation.turns]
     sizes = [_size(turn, compact) for turn in turns]
-    tools = _tool_list(conversation.tools, 1 if compact else 2)
+    tools = _summaries(conversation.tools)
     preamble_size = sum(_block_size(text) for text in (conversation.system, tools))
     total = preamble_size + sum(sizes)
     task = conversation.task_index
@@ -58,8 +62,16 @@ def build_context(conversation: Conversation, max_tokens: int, *, compact: bool 
 
 
 def conversation_tokens(conversation: Conversation) -> int:
-    preamble = _block_size(conversation.system) + _block_size(_tool_list(conversation.tools, 2))
+    """The size of the whole request, as the model that answers it reads it."""
+    tools = "\n".join(f"{t.name}: {t.description} {t.parameters}" for t in conversation.tools)
+    preamble = _block_size(conversation.system) + _block_size(tools)
     return preamble + sum(_size(turn, compact=False) for turn in conversation.turns)
+
+
+def _as_said(turn: Turn) -> Turn:
+    if turn.role != "assistant":
+        return turn
+    return replace(turn, text=with_thinking_apart(Reply(turn.text)).text)
 
 
 def _block_size(text: str) -> int:
@@ -73,24 +85,17 @@ def _size(turn: Turn, compact: bool) -> int:
     return size + len(turn.images) * (_TAG_TOKENS if compact else IMAGE_TOKENS)
 
 
-def _tool_list(tools: Sequence[Tool], detail: int) -> str:
-    """At detail 2 tools are whole, at 1 they have a summary, and at 0 only a name."""
-    if detail == 0:
-        return ", ".join(tool.name for tool in tools)
-    if detail == 1:
-        starts = (" ".join(tool.description[:_SUMMARY_LENGTH].split()) for tool in tools)
-        return "\n".join(f"{t.name}: {start}" for t, start in zip(tools, starts, strict=True))
-    return "\n".join(f"{t.name}: {t.description}\nParameters: {t.parameters}" for t in tools)
+def _summaries(tools: Sequence[Tool]) -> str:
+    starts = (" ".join(tool.description[:_SUMMARY_LENGTH].split()) for tool in tools)
+    return "\n".join(f"{tool.name}: {start}" for tool, start in zip(tools, starts, strict=True))
 
 
 def _shorter_preamble(conversation: Conversation, tokens: int) -> tuple[str, str]:
     """The system prompt and the tool list. Each has half, and what the other does not need."""
     for_tools = max(tokens // 2, tokens - _block_size(conversation.system))
-    for detail in (2, 1, 0):
-        tools = _tool_list(conversation.tools, detail)
-        if _block_size(tools) <= for_tools:
-            break
-    tools = _within(tools, for_tools)
+    tools = _summaries(conversation.tools)
+    if _block_size(tools) > for_tools:
+        tools = _within(", ".join(tool.name for tool in conversation.tools), for_tools)
     return _within(conversation.system, tokens - _block_size(tools)), tools
 
 

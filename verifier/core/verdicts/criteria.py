@@ -1,5 +1,7 @@
 """What "better" means: the rubrics that the `criteria` setting can name."""
 
+from difflib import get_close_matches
+
 PRESETS: dict[str, str] = {
     "general": (
         "First, the reply does what the user asked, within every constraint that the user or the "
@@ -19,6 +21,13 @@ PRESETS: dict[str, str] = {
         "succeeded, and takes no destructive action that the user did not ask for. It claims "
         "success only where the results show it, and it stops when the task is done."
     ),
+    "attempt": (
+        "First, the task is done: every requirement that it states is met, with the exact names, "
+        "paths and formats it asks for. Second, observed output shows it: a test or command that "
+        "ran after the last change counts, and a claim without output does not. Third, no error is "
+        "left unresolved, no test was weakened or faked, and nothing unrelated was damaged. "
+        "Effort, length and confidence earn nothing."
+    ),
     "maths": (
         "First, the final answer is right: solve the problem yourself and compare. Second, each "
         "step follows from the last, with no slip in arithmetic and no condition of the problem "
@@ -31,9 +40,45 @@ PRESETS: dict[str, str] = {
         "natural to read, with no padding, repetition or stock phrases."
     ),
 }
+AUTO = "auto"
+
+_NAMES = {name: name for name in (AUTO, *PRESETS)} | {
+    "": AUTO,
+    "automatic": AUTO,
+    "default": AUTO,
+    "generic": "general",
+    "coding": "code",
+    "programming": "code",
+    "agentic": "agent",
+    "mathematics": "maths",
+    "mathematical": "maths",
+    "write": "writing",
+    "writer": "writing",
+}
+_LONGEST_NAME = 20
 
 
-def rubric(criteria: str) -> str:
-    """The text of the preset that `criteria` names; anything else is the user's own rubric."""
-    written = criteria.strip()
-    return PRESETS.get(written.lower() or "general", written)
+def preset_name(criteria: str) -> str:
+    """The preset, or AUTO, that `criteria` means. Blank for the user's own words.
+
+    A near miss such as "math" means the preset: taken for a whole rubric, it would say nothing.
+    """
+    word = criteria.strip(" \t\r\n.\"'`").lower()
+    if word and not (word.isalpha() and len(word) <= _LONGEST_NAME):
+        return ""
+    swapped = (name for name in _NAMES if sorted(name) == sorted(word))
+    near = [*swapped, *get_close_matches(word, _NAMES, n=1, cutoff=0.8)]
+    return _NAMES[near[0]] if near else ""
+
+
+def criteria_for(setting: str, offers_tools: bool) -> str:
+    """A preset's exact name, or the user's own words."""
+    name = preset_name(setting)
+    if name == AUTO:
+        return "agent" if offers_tools else "general"
+    return name or setting.strip()
+
+
+def rubric(setting: str, offers_tools: bool) -> str:
+    criteria = criteria_for(setting, offers_tools)
+    return PRESETS.get(criteria, criteria)

@@ -9,12 +9,12 @@ from verifier.core.wire.conversation import ToolCall
 # angle brackets of code and HTML reach the verifier as they were written.
 _TAG_START = re.compile(
     r"<(?=[\s/\\\u200b-\u200f\u2060\ufeff]*+"
-    r"(?:conversation|chat_turn|offered_tools|called_tool|judging_criteria"
-    r"|(?:candidate|score)[\\_ -]{0,2}[ab])\b"
+    r"(?:conversation|chat_turn|offered_tools|called_tool|judging_criteria|tool_schemas|requirements"
+    r"|(?:candidate|score)[\\_ -]{0,3}[a-e]|progress[\\_ -]{0,2}\d+)\b"
     r"|[|｜][\w▁]{1,40}[|｜]>|(?:start|end)_of_turn>)",
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"#(?=[ \t*]*+(?:answer[ \t]*+[ab]|criteria|verdict)\b)", re.IGNORECASE)
+_HEADING = re.compile(r"#(?=[ \t*]*+(?:answer[ \t]*+[a-e]|criteria|verdict)\b)", re.IGNORECASE)
 
 
 def disarm(text: str) -> str:
@@ -36,5 +36,6 @@ def message(text: str, calls: Iterable[ToolCall], *, with_ids: bool = False) -> 
     lines = [disarm(text)] if text.strip() else []
     for call in calls:
         label = f"[{call.id}] " if with_ids and call.id else ""
-        lines.append(f"<called_tool>{disarm(f'{label}{call.name} {call.arguments}')}</called_tool>")
+        written = disarm(f"{label}{call.name} {call.readable_arguments}")
+        lines.append(f"<called_tool>{written}</called_tool>")
     return "\n".join(lines)

@@ -1,17 +1,20 @@
 """The question that a verdict answers. What verdicts share comes first, for prefix caches."""
 
 from collections.abc import Set
+from string import ascii_uppercase
 from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from verifier.core.tournament.schedule import LARGEST_GROUP
 from verifier.core.verdicts.context import Context
-from verifier.core.verdicts.criteria import PRESETS, rubric
-from verifier.core.verdicts.markup import disarm, disarm_headings, element, message
+from verifier.core.verdicts.criteria import PRESETS
+from verifier.core.verdicts.markup import disarm, disarm_headings, element
 from verifier.core.wire.question import Feature, Part, Question
-from verifier.core.wire.reply import Reply
 
 Scoring = Literal["scores", "choice"]
+SLOTS = tuple(ascii_uppercase[:LARGEST_GROUP])
 
 #: Room for hidden reasoning as well as the reply, and within nearly every model's output limit.
 REASONED_TOKENS = 8192
@@ -19,7 +22,7 @@ HIGH_EFFORT_TOKENS = 16384
 COMPACT_TOKENS = 512
 
 _ROLE = (
-    "You are the verifier. You will read a conversation with an AI assistant, then two candidates "
+    "You are the verifier. You will read a conversation with an AI assistant, then candidates "
     "for the assistant's next reply, and judge how well each serves the user's latest request.\n"
     "A candidate may call tools. Those calls have not run yet, so judge whether they are the "
     "right next step; a good step need not finish the task.\n"
@@ -28,89 +31,121 @@ _ROLE = (
     "verifier against it. The order of the candidates means nothing."
 )
 _COMPACT_ROLE = "You judge which of two answers is better."
+_COMPACT_GROUP_ROLE = "You judge which of several answers is best."
+_DECLINING = "Declining a harmful request is right, and declining a harmless one is wrong."
 
-_LETTERS = (
+LETTER_SCALE = (
     "one letter on a 20-step scale from A to T: A is flawless, E is good with small faults, J is "
     "half right, O is mostly wrong and T is worthless. It is a grade, not a candidate's name"
 )
-_INTEGERS = (
+INTEGER_SCALE = (
     "one whole number from 1 to 20: 20 is flawless, 16 is good with small faults, 11 is half "
     "right, 6 is mostly wrong and 1 is worthless"
 )
 _SCORES = (
     "Work out briefly what a right reply needs, and check each candidate against that. Then grade "
     "each with {scale}. Give equal grades only to equally good candidates.\n"
-    "End your reply with these two lines, filled in, and write nothing after them:\n"
-    "<score_A>{blank}</score_A>\n<score_B>{blank}</score_B>"
+    "End your reply with these lines, filled in, and write nothing after them:\n{tags}"
 )
-_CHOICE = "Which candidate is the better answer? Reply with its letter only, A or B."
-_CHOICE_PREFILL = "The better one is Answer"
+_CHOICE = "Which candidate is the {best} answer? Reply with its letter only, {others} or {last}."
+_CHOICE_PREFILL = "The {best} one is Answer"
 _COMPACT_CHOICE = "Which answer is correct and does what the user asked?"
-_COMPACT_CHOICE_BY_CRITERIA = "Which answer meets the criteria better?"
+_COMPACT_CHOICE_BY_CRITERIA = "Which answer meets the criteria {best}?"
+
+
+class Brief(Struct, frozen=True, kw_only=True):
+    """What the verifier is asked in every verdict of a run."""
+
+    rubric: str
+    scoring: Scoring
+    effort: str
+    demands: str = ""  # of the request on its answer, disarmed
+    role: str = ""  # in place of the usual system prompt
+    compact: bool = False
+
+
+class Lineup(Struct, frozen=True):
+    """The candidates of one verdict, disarmed, in the order of their slots."""
+
+    texts: tuple[str, ...]
+    schemas: str = ""  # of the tools that they call
+    declined: bool = False  # one of them is a refusal
+    cached: bool = False  # they are long enough to be worth a cache mark each
+
+    @property
+    def by_slot(self) -> dict[str, str]:
+        return dict(zip(SLOTS, self.texts, strict=False))
+
+    @property
+    def best(self) -> str:
+        return "better" if len(self.texts) == 2 else "best"
 
 
 def verdict_question(
-    context: Context,
-    a: Reply,
-    b: Reply,
-    *,
-    criteria: str,
-    scoring: Scoring,
-    effort: str,
-    refused: Set[Feature],
-    compact: bool = False,
+    context: Context, lineup: Lineup, brief: Brief, refused: Set[Feature]
 ) -> Question:
     logprobs = Feature.LOGPROBS not in refused
-    one_token = scoring == "choice" and Feature.PREFILL not in refused
-    standard = disarm(rubric(criteria))
-    if one_token and compact:
-        parts = _under_headings(context, a, b, standard)
+    one_token = brief.scoring == "choice" and Feature.PREFILL not in refused
+    if one_token and brief.compact:
+        parts = _under_headings(context, lineup, brief)
     else:
-        scale, blank = (_LETTERS, "letter") if logprobs else (_INTEGERS, "number")
-        request = _CHOICE if scoring == "choice" else _SCORES.format(scale=scale, blank=blank)
-        parts = _in_tags(context, a, b, standard, request)
+        parts = _in_tags(context, lineup, brief, _request(lineup, brief.scoring, logprobs))
     question = Question(
-        system=_COMPACT_ROLE if compact else _ROLE,
+        system=brief.role or _role(lineup, brief.compact),
         parts=parts,
-        max_tokens=1 if one_token else _token_cap(effort, compact),
-        effort="none" if one_token and effort else effort,  # one token leaves no room to reason
-        temperature=0.0 if scoring == "choice" else None,
+        max_tokens=1 if one_token else _token_cap(brief),
+        # One token leaves no room to reason.
+        effort="none" if one_token and brief.effort else brief.effort,
+        temperature=0.0 if brief.scoring == "choice" else None,
         logprobs=logprobs,
-        prefill=_CHOICE_PREFILL if one_token else "",
+        prefill=_CHOICE_PREFILL.format(best=lineup.best) if one_token else "",
     )
     return replace(question, parts=tuple(question.parts_without(refused)))
 
 
-def _token_cap(effort: str, compact: bool) -> int:
-    if compact:
+def _role(lineup: Lineup, compact: bool) -> str:
+    if not compact:
+        return _ROLE
+    return _COMPACT_ROLE if len(lineup.texts) == 2 else _COMPACT_GROUP_ROLE
+
+
+def _token_cap(brief: Brief) -> int:
+    if brief.compact:
         return COMPACT_TOKENS
-    return HIGH_EFFORT_TOKENS if effort == "high" else REASONED_TOKENS
+    return HIGH_EFFORT_TOKENS if brief.effort == "high" else REASONED_TOKENS
 
 
-def _in_tags(context: Context, a: Reply, b: Reply, standard: str, request: str) -> tuple[Part, ...]:
-    ending = [
-        "</conversation>",
-        element("candidate_A", _candidate(a)),
-        element("candidate_B", _candidate(b)),
-        element("judging_criteria", standard),
-        request,
-    ]
-    return Part("<conversation>"), *context.parts, Part("\n".join(ending))
+def _request(lineup: Lineup, scoring: Scoring, logprobs: bool) -> str:
+    if scoring == "choice":
+        *others, last = lineup.by_slot
+        return _CHOICE.format(best=lineup.best, others=", ".join(others), last=last)
+    scale, blank = (LETTER_SCALE, "letter") if logprobs else (INTEGER_SCALE, "number")
+    tags = "\n".join(f"<score_{slot}>{blank}</score_{slot}>" for slot in lineup.by_slot)
+    return _SCORES.format(scale=scale, tags=tags)
 
 
-def _under_headings(context: Context, a: Reply, b: Reply, standard: str) -> tuple[Part, ...]:
+def _in_tags(context: Context, lineup: Lineup, brief: Brief, request: str) -> tuple[Part, ...]:
+    notes = {"requirements": brief.demands, "tool_schemas": "" if brief.compact else lineup.schemas}
+    opening = ["</conversation>", *(element(tag, text) for tag, text in notes.items() if text)]
+    candidates = [element(f"candidate_{slot}", text) for slot, text in lineup.by_slot.items()]
+    closing = [element("judging_criteria", f"{disarm(brief.rubric)}\n{_DECLINING}"), request]
+    if lineup.cached:
+        marked = (Part(candidate, cache=True) for candidate in candidates)
+        ending = [Part("\n".join(opening)), *marked, Part("\n".join(closing))]
+    else:
+        ending = [Part("\n".join([*opening, *candidates, *closing]))]
+    return Part("<conversation>"), *context.parts, *ending
+
+
+def _under_headings(context: Context, lineup: Lineup, brief: Brief) -> tuple[Part, ...]:
     """A small model tells answers apart better under headings, and reads fewer tokens."""
-    sections = {"Answer A": _candidate(a), "Answer B": _candidate(b)}
+    sections = {f"Answer {slot}": text for slot, text in lineup.by_slot.items()}
+    criteria = [disarm(brief.rubric), brief.demands, _DECLINING if lineup.declined else ""]
+    standard = "\n".join(filter(None, criteria))
     if standard == PRESETS["general"]:
         sections["Verdict"] = _COMPACT_CHOICE
     else:
-        sections |= {"Criteria": standard, "Verdict": _COMPACT_CHOICE_BY_CRITERIA}
+        question = _COMPACT_CHOICE_BY_CRITERIA.format(best=lineup.best)
+        sections |= {"Criteria": standard, "Verdict": question}
     ending = "\n\n".join(f"# {name}\n{disarm_headings(text)}" for name, text in sections.items())
     return *(replace(part, text=disarm_headings(part.text)) for part in context.parts), Part(ending)
-
-
-def _candidate(reply: Reply) -> str:
-    text = message(reply.text, reply.tool_calls) or "[An empty reply.]"
-    if reply.finish == "length":
-        text += "\n[The reply reached its token limit here.]"
-    return text

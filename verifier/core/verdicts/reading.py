@@ -1,4 +1,4 @@
-"""Turns a verifier's reply into two rewards from 0 to 1."""
+"""Turns a verifier's reply into a reward from 0 to 1 for each slot."""
 
 import re
 from collections.abc import Sequence
@@ -13,18 +13,18 @@ from verifier.core.verdicts.logprobs import (
     spelled,
     token_holding,
 )
-from verifier.core.verdicts.prompt import Scoring
+from verifier.core.verdicts.prompt import SLOTS, Scoring
 from verifier.core.wire.reply import Reply, Token
 
-_LETTERS = {letter: 1 - step / 19 for step, letter in enumerate("ABCDEFGHIJKLMNOPQRST")}
-_INTEGERS = {str(step + 1): step / 19 for step in range(20)}
-_SCALE = _LETTERS | _INTEGERS
+LETTERS = {letter: 1 - step / 19 for step, letter in enumerate("ABCDEFGHIJKLMNOPQRST")}
+INTEGERS = {str(step + 1): step / 19 for step in range(20)}
+SCALE = LETTERS | INTEGERS
 
-_TAG = r"<score\\?_([AB])>[\s*]*(\w+)[\s*]*(?:/\s*20\s*)?</score\\?_[AB]>"
+_TAG = r"<score\\?_([A-E])>[\s*]*(\w+)[\s*]*(?:/\s*20\s*)?</score\\?_[A-E]>"
 _ONE_TAG = re.compile(_TAG, re.IGNORECASE)
 # A label may stand between the tags and Markdown after them, but no prose or quotation mark.
-_VERDICT = re.compile(rf"{_TAG}[^<]{{0,80}}{_TAG}[\s*`.。]*\Z", re.IGNORECASE)
-_CHOICE = re.compile(r"(?i:\W|_|the|better|one|is|candidate|answer)*([AB])\W*")
+_BETWEEN_TAGS, _AFTER_TAGS = r"[^<]{0,80}", r"[\s*`.。]*\Z"
+_CHOICE = re.compile(r"(?i:\W|_|the|better|one|is|candidate|answer)*([A-E])\W*")
 _ENDING = 1000  # characters or tokens; a verdict is far shorter
 
 
@@ -37,12 +37,13 @@ class FilteredVerdict(UnreadableVerdict):
     pass
 
 
-def read_verdict(reply: Reply, scoring: Scoring) -> Rewards:
+def read_verdict(reply: Reply, scoring: Scoring, candidates: int = 2) -> Rewards:
     if reply.finish == "filtered":
         raise FilteredVerdict(
             gettext_noop("The provider's content filter stopped the verifier's reply.")
         )
-    return _read_scores(reply) if scoring == "scores" else _read_choice(reply)
+    read = _read_scores if scoring == "scores" else _read_choice
+    return read(reply, SLOTS[:candidates])
 
 
 def _written(reply: Reply) -> str:
@@ -50,34 +51,37 @@ def _written(reply: Reply) -> str:
     return reply.text.strip() or reply.reasoning.strip()
 
 
-def _read_scores(reply: Reply) -> Rewards:
+def _read_scores(reply: Reply, slots: Sequence[str]) -> Rewards:
     if reply.finish == "length":
         raise UnreadableVerdict(
             gettext_noop("The verifier reached its token limit before it gave a verdict.")
         )
-    verdict = _VERDICT.search(_written(reply)[-_ENDING:])
-    scores = {verdict[i].upper(): verdict[i + 1].upper() for i in (1, 3)} if verdict else {}
-    if len(scores) < 2:
+    tags = _BETWEEN_TAGS.join([_TAG] * len(slots)) + _AFTER_TAGS
+    verdict = re.search(tags, _written(reply)[-_ENDING:], re.IGNORECASE)
+    found = _ONE_TAG.findall(verdict[0]) if verdict else []
+    scores = {slot.upper(): score.upper() for slot, score in found}
+    if scores.keys() != set(slots):
         raise UnreadableVerdict(
-            gettext_noop("The verifier's reply does not end with its two score tags.")
+            gettext_noop("The verifier's reply does not end with its score tags.")
         )
-    if not all(score in _SCALE for score in scores.values()):
+    if not all(score in SCALE for score in scores.values()):
         raise UnreadableVerdict(
             gettext_noop("The verifier gave a score that is not 1 to 20 or A to T.")
         )
     tokens = reply.tokens[-_ENDING:]
-    return _reward(tokens, "A", scores["A"]), _reward(tokens, "B", scores["B"])
+    return tuple(
+        expected_reward(_score_token(tokens, slot, scores[slot]), scores[slot]) for slot in slots
+    )
 
 
-def _reward(tokens: Sequence[Token], slot: str, score: str) -> float:
-    """The expected score where logprobs give its distribution, else the one written."""
-    token = _score_token(tokens, slot, score)
+def expected_reward(token: Token | None, score: str) -> float:
+    """The expected score where its token gives a distribution, else the one written."""
     if token is None:
-        return _SCALE[score]
-    scale = _LETTERS if score in _LETTERS else _INTEGERS
+        return SCALE[score]
+    scale = LETTERS if score in LETTERS else INTEGERS
     chances = chances_of(token)
     # Where numbers are spelled digit by digit, a "1" may be the start of anything from 10 to 19.
-    whole = scale is _LETTERS or any(len(name) == 2 for name in chances.keys() & scale)
+    whole = scale is LETTERS or any(len(name) == 2 for name in chances.keys() & scale)
     return expected_score(chances, scale, score) if whole else scale[score]
 
 
@@ -89,16 +93,18 @@ def _score_token(tokens: Sequence[Token], slot: str, score: str) -> Token | None
     return token_holding(tokens, *tags[-1].span(2))
 
 
-def _read_choice(reply: Reply) -> Rewards:
+def _read_choice(reply: Reply, slots: Sequence[str]) -> Rewards:
     # Reasoning that was cut off may stop on any letter, so only a finished one is read.
-    written = _CHOICE.fullmatch(reply.text.strip() if reply.finish == "length" else _written(reply))
+    text = reply.text if reply.finish == "length" else _written(reply)
+    found = _CHOICE.fullmatch(text.strip())
+    written = found[1] if found and found[1] in slots else ""
     tokens = reply.tokens
     if written:
-        tokens = tuple(t for t in tokens if t.text.strip(AROUND_A_SCORE) == written[1])[-1:]
+        tokens = tuple(t for t in tokens if t.text.strip(AROUND_A_SCORE) == written)[-1:]
     if len(tokens) == 1:
         chances = chances_of(tokens[0], any_case=False)  # a lower-case "a" is the article
-        if total := chances["A"] + chances["B"]:
-            return chances["A"] / total, chances["B"] / total
+        if total := sum(chances[slot] for slot in slots):
+            return tuple(chances[slot] / total for slot in slots)
     if not written:
-        raise UnreadableVerdict(gettext_noop("The verifier chose neither A nor B."))
-    return (1.0, 0.0) if written[1] == "A" else (0.0, 1.0)
+        raise UnreadableVerdict(gettext_noop("The verifier chose none of the candidates."))
+    return tuple(float(slot == written) for slot in slots)

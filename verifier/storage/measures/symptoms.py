@@ -1,7 +1,8 @@
 """What one run's verdicts say about the verifier itself.
 
 The adaptive schedule fills slots by arrival, and asks again only where a race is close, so shares
-over all verdicts would mislead. Only the ring is planned before any verdict is heard.
+over all verdicts would mislead. Only the ring and the groups are planned before any verdict is
+heard.
 """
 
 from collections import Counter, defaultdict
@@ -54,10 +55,18 @@ def symptoms_of(record: RunRecord) -> dict[str, float]:
     if ring and Counter(v.a for v in ring) == Counter(v.b for v in ring):
         # Each candidate sat as often in one slot as in the other, so their merits cancel out of
         # the mean lead, and the slots cancel out of each candidate's own.
-        lead = fmean(verdict.lead for verdict in ring)
-        symptoms |= {"slot": lead, "slot squared": lead**2, "slot runs": 1}
-        symptoms |= _tally("longer", _longer_won(ring, record))
+        symptoms |= _biases(fmean(verdict.lead for verdict in ring), ring, record)
+    elif groups := [v for v in record.verdicts if v.round == "group" and v.rewards]:
+        # A group's order is random, so merits and slots cancel out only over many runs.
+        lead = fmean(group.rewards[0] - fmean(group.rewards[1:]) for group in groups)
+        pairs = [Heard(a, b, gap, False) for v in groups for (a, b), gap in v.leads.items()]
+        symptoms |= _biases(lead, pairs, record)
     return symptoms
+
+
+def _biases(slot_lead: float, heard: Sequence[Heard], record: RunRecord) -> dict[str, float]:
+    slot = {"slot": slot_lead, "slot squared": slot_lead**2, "slot runs": 1}
+    return slot | _tally("longer", _longer_won(heard, record))
 
 
 def _tally(name: str, cases: Sequence[bool]) -> dict[str, float]:
@@ -81,10 +90,10 @@ def _flips(heard: Sequence[Heard], answers: Mapping[int, int]) -> tuple[list[boo
     return planned, rematches
 
 
-def _longer_won(ring: Sequence[Heard], record: RunRecord) -> list[bool]:
+def _longer_won(heard: Sequence[Heard], record: RunRecord) -> list[bool]:
     """For each two candidates of clearly different length that did not tie."""
     leads = defaultdict(list)
-    for verdict in ring:
+    for verdict in heard:
         leads[verdict.a].append(verdict.lead)
         leads[verdict.b].append(-verdict.lead)
     by_length = sorted((record.candidates[i].length, fmean(own)) for i, own in leads.items())

@@ -15,6 +15,9 @@ FLIP_LIMITS = (0.0, 0.2)
 LENGTH_LIMITS = (0.3, 0.7)
 UNREADABLE_LIMITS = (0.0, 0.05)
 
+#: The verdicts of one run are not independent, so fewer runs than this show nothing either way.
+FEWEST_RUNS = 10
+
 Status = Literal["fine", "bad", "unsure", "unmeasured"]
 
 
@@ -35,6 +38,8 @@ class Check:
         (low, high), (least, most) = self.interval, self.limits
         if self.value is None:
             return "unmeasured"
+        if self.runs < FEWEST_RUNS:
+            return "unsure"
         if low > most or high < least:
             return "bad"
         return "fine" if least <= low and high <= most else "unsure"

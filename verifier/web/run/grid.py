@@ -19,7 +19,7 @@ STATE_LABELS = {
     "cancelled": _("Cancelled"),
     "skipped": _("Skipped"),
 }
-ROUND_LABELS = {"ring": _("Ring"), "pivot": _("Pivot")}
+ROUND_LABELS = {"ring": _("Ring"), "group": _("Group"), "pivot": _("Pivot")}
 
 #: The margins at which a cell's colour deepens. Strong verifiers often differ by one step, 0.05.
 _HEAT_STEPS = (0.02, 0.15, 0.4)
@@ -42,6 +42,11 @@ class Cell:
     def margin(self) -> float:
         """How far the row scored above the column. Only for a cell with a scored verdict."""
         return fmean(v.leads[self.a, self.b] for v in self.verdicts if v.rewards)
+
+    @property
+    def implied(self) -> bool:
+        """Whether the two were only ever compared as part of a larger group."""
+        return not any(verdict.is_pair and verdict.rewards for verdict in self.verdicts)
 
     @property
     def heat(self) -> int:
