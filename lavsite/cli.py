@@ -12,7 +12,7 @@ from django.db import OperationalError
 
 from lavsite.environment import BadVariable
 
-COMMANDS = ("serve", "ask", "eval", "echo", "export")
+COMMANDS = ("serve", "ask", "attempt", "select", "eval", "echo", "export", "keys")
 
 
 def main() -> None:

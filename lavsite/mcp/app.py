@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 import mcp_types as types
+from django.conf import settings as django_settings
 from django.db import InterfaceError, OperationalError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -16,6 +17,7 @@ from lavsite.mcp import echo, selection, settings
 from lavsite.mcp.tool import Call, Tool
 from verifier.core.errors import LavError, NotFound, StorageUnavailable
 from verifier.services.runtime import get_runtime
+from verifier.storage.keys.requester import Forbidden, current_key
 
 INSTRUCTIONS = (
     "LAV is the gateway between you and your model. For each request it samples several answers "
@@ -29,7 +31,8 @@ TOOLS: dict[str, Tool] = {tool.name: tool for tool in (*settings.TOOLS, selectio
 async def _list_tools(
     context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
 ) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[tool.describe() for tool in TOOLS.values()])
+    offered = (tool for tool in TOOLS.values() if tool.for_keys or not current_key())
+    return types.ListToolsResult(tools=[tool.describe() for tool in offered])
 
 
 async def _call_tool(
@@ -39,6 +42,8 @@ async def _call_tool(
         if params.name not in TOOLS:
             raise NotFound(f"No such tool. LAV has: {', '.join(TOOLS)}.")
         tool = TOOLS[params.name]
+        if current_key() and not tool.for_keys:
+            raise Forbidden("A client key may not use this tool.")
         result = await tool.run(Call(get_runtime(), tool.name, params.arguments or {}, context))
     except LavError as error:
         return _failure(error)
@@ -67,6 +72,11 @@ _CHECKED = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     # A manager for each request needs no lifespan events, and ends the work of a client that left.
-    manager = StreamableHTTPSessionManager(_server, stateless=True, security_settings=_CHECKED)
+    manager = StreamableHTTPSessionManager(
+        _server,
+        stateless=True,
+        security_settings=_CHECKED,
+        max_request_body_size=django_settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+    )
     async with manager.run():
         await manager.handle_request(scope, receive, send)

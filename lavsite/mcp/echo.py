@@ -36,4 +36,5 @@ TOOL = Tool(
     _properties,
     required=("user", "candidates"),
     read_only=True,
+    for_keys=True,
 )

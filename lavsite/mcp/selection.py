@@ -42,4 +42,5 @@ TOOL = Tool(
     _properties,
     required=("prompt", "candidates"),
     read_only=True,
+    for_keys=True,
 )

@@ -17,6 +17,7 @@ async def status(call: Call) -> Result:
     caller = await call.calling_session()
     session = call.named_session or caller
     report = await read_status(call.runtime, session)
+    report["config"].pop("checkUrl")  # its query may hold a token
     return Result(report if session else report | {"notice": _how_to_say_whose()})
 
 
@@ -85,5 +86,6 @@ TOOLS = (
         "it shows the session's settings.",
         set_for_session,
         lambda: _properties("session") | SESSION_ARGUMENTS,
+        for_keys=True,
     ),
 )

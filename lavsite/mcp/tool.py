@@ -10,6 +10,7 @@ from mcp.server.context import ServerRequestContext
 from verifier.core.errors import InvalidRequest
 from verifier.core.wire.protocol import Json
 from verifier.services.runtime import Runtime
+from verifier.storage.keys.requester import own_session
 from verifier.storage.sessions.attribution import TICKET
 from verifier.storage.sessions.identify import identify
 
@@ -35,7 +36,7 @@ class Call:
         session = self.arguments.get("session")
         if not isinstance(session, str | None):
             raise InvalidRequest({"session": "Must be text."})
-        return (session or "").strip()
+        return own_session((session or "").strip())
 
     async def calling_session(self) -> str:
         """Blank where that is not certain. Ask once: the relayed call is used up."""
@@ -67,6 +68,7 @@ class Tool:
     properties: Callable[[], Json]
     required: tuple[str, ...] = ()
     read_only: bool = False
+    for_keys: bool = False  # a client key may call it, and not only an administrator
 
     def describe(self) -> types.Tool:
         schema: Json = {"type": "object", "properties": self.properties()}

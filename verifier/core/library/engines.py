@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from verifier.core.embedded.model import DEFAULT_SOURCE, EmbeddedModel
+from verifier.core.embedded.model import EmbeddedModel
 from verifier.core.embedded.status import TerminalProgress
 from verifier.core.home import data_folder
 from verifier.core.llm.client import LlmClient
@@ -34,7 +34,7 @@ async def current_engine() -> Engine:
 
 async def _lifetime(loop: asyncio.AbstractEventLoop) -> AsyncGenerator[Engine, None]:
     """A generator, because `asyncio.run` closes those before it closes the loop."""
-    source = os.environ.get("LAV_LOCAL_MODEL", "").strip() or DEFAULT_SOURCE
+    source = os.environ.get("LAV_LOCAL_MODEL", "").strip()
     local = EmbeddedModel(source, data_folder() / "models", TerminalProgress().show)
     transport = Transports()
     try:
