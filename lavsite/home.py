@@ -1,5 +1,6 @@
 """The data folder. It holds keys and conversations, so only its owner may read it."""
 
+import errno
 import os
 import secrets
 import tempfile
@@ -17,8 +18,12 @@ def prepare_home() -> Path:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         stored_secret(home / "secret-key")
+        # Without this, a folder that was used before and is now read-only would fail much later.
+        if not os.access(home, os.W_OK):
+            raise PermissionError(errno.EACCES, "it is read-only")
     except OSError as error:
-        raise BadVariable("LAV_HOME", f"Cannot use {home} as a folder: {error.strerror}.") from None
+        hint = f"Cannot use {home} as a folder: {error.strerror}. Name one that LAV may write to."
+        raise BadVariable("LAV_HOME", hint) from None
     # A folder that is shared on purpose, such as /tmp, or that is someone else's stays as it is.
     if not home.stat().st_mode & 0o1000:
         with suppress(PermissionError):

@@ -3,5 +3,6 @@
 import verifier.evaluation.models
 import verifier.storage.config.models
 import verifier.storage.history.models
+import verifier.storage.keys.models
 import verifier.storage.measures.models
 import verifier.storage.sessions.models  # noqa: F401

@@ -1,5 +1,6 @@
 """Access control around the whole ASGI application: the gateway and MCP bypass Django."""
 
+import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
@@ -20,6 +21,7 @@ from verifier.storage.keys.requester import Forbidden
 LOGIN = "/login/"
 #: The login page has a language switch.
 OPEN_PATHS = frozenset({"/healthz", LOGIN, "/language/"})
+_DOWNLOAD = re.compile(rb"(/export/|\.\w+)$")
 _OWN_HEADER = b"x-lav-token"
 _TOKEN_HEADERS = (_OWN_HEADER, *(name.encode() for name in CREDENTIAL_HEADERS))
 
@@ -84,15 +86,19 @@ async def _refuse(
     if isinstance(error, Unauthorized) and is_page(scope["path"]):
         if b"hx-request" in headers:  # a redirect would put the login page inside a fragment
             response.headers.append((b"hx-refresh", b"true"))
-        elif scope["method"] == "GET":
-            response = _to_login(scope)
+        elif scope["method"] == "GET" or b"text/html" in headers.get(b"accept", b""):
+            response = _to_login(scope, headers)
     await send(
         {"type": "http.response.start", "status": response.status, "headers": response.headers}
     )
     await send({"type": "http.response.body", "body": response.body})
 
 
-def _to_login(scope: Scope) -> Response:
-    query = scope["query_string"]
-    wanted = quote(scope["path"]).encode() + (b"?" + query if query else b"")
+def _to_login(scope: Scope, headers: Mapping[bytes, bytes]) -> Response:
+    """A form or a download is no page to go on to, so the login leads back to where it was."""
+    path, query = quote(scope["path"]).encode(), scope["query_string"]
+    if scope["method"] != "GET" or _DOWNLOAD.search(path):
+        referrer = re.sub(rb"^\w+://[^/]*", b"", headers.get(b"referer", b"/"))
+        path, _, query = referrer.partition(b"?")
+    wanted = path + (b"?" + query if query else b"")
     return Response(302, [(b"location", f"{LOGIN}?next={quote(wanted)}".encode())])

@@ -15,7 +15,7 @@ from django.conf import settings
 from lavsite import monitoring
 from lavsite.asgi import application
 from lavsite.routing import start_runtime
-from lavsite.server.connections import MOST_UNSENT, Factory, unsent, wait_for_reader
+from lavsite.server.connections import MOST_UNSENT, Factory, Socket, unsent, wait_for_reader
 from lavsite.server.garbage import collect_garbage
 from verifier.gateway.app import handles
 from verifier.gateway.asgi_types import Message, Scope
@@ -23,8 +23,6 @@ from verifier.services.runtime import get_runtime
 
 log = logging.getLogger(__name__)
 
-#: Autobahn applies its limit to what it sends too, and a snapshot holds whole candidates.
-MOST_WEBSOCKET_BYTES = 256 * 1024 * 1024
 POLL_SECONDS = 0.05
 FIRST_REQUEST_SECONDS = 1.0
 #: A wrapper such as `uv run` passes on a signal that this process has just had itself.
@@ -39,8 +37,8 @@ class Server(daphne.Server):  # type: ignore[misc]
             endpoints=["below"],
             signal_handlers=False,
             request_buffer_size=1024 * 1024,
-            websocket_max_message_size=MOST_WEBSOCKET_BYTES,
-            websocket_max_frame_size=MOST_WEBSOCKET_BYTES,
+            websocket_max_message_size=0,  # `Socket` has the limit
+            websocket_max_frame_size=0,
             server_name="lav",
         )
         # Daphne's own endpoints only log a failure, and queue no more than 50 connections.
@@ -82,6 +80,7 @@ class Server(daphne.Server):  # type: ignore[misc]
         self._signals.append(time.monotonic())
 
     async def _live(self, announced: Callable[[], AbstractContextManager[object]]) -> None:
+        self.ws_factory.protocol = Socket  # daphne makes its factory in `run`
         await start_runtime()
         collecting = asyncio.create_task(collect_garbage(self._requested))
         try:

@@ -5,9 +5,10 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 
 from lavsite.server import connections
-from tests.lavsite.callers import answer_of, open_socket, watch_for
+from tests.lavsite.callers import answer_of, call_tool, open_socket, watch_for
 from tests.support.provider import BEST_ANSWER, Answer, Raw
 from tests.support.waiting import until
 
@@ -82,3 +83,46 @@ def test_a_live_page_gets_a_run_of_megabytes(lav, provider):
 def test_a_header_with_an_underscore_reaches_the_gateway_and_the_provider(lav, provider):
     assert lav.run(lav.chat(headers={"session_id": "from-codex"}))["session"] == "from-codex"
     assert provider.candidate_calls[0].headers["session_id"] == "from-codex"
+
+
+@pytest.mark.parametrize("size", [17_000, 2 * MEGABYTE])
+def test_an_over_long_url_is_refused_in_the_callers_protocol(lav, size):
+    with closing(http.client.HTTPConnection("127.0.0.1", lav.port, timeout=20)) as connection:
+        connection.request("POST", "/v1/messages?" + "x" * size)
+        response = connection.getresponse()
+        assert response.status == 414
+        assert "at most 16 KB" in json.load(response)["error"]["message"]
+
+
+@pytest.mark.parametrize(("count", "size"), [(1, 2 * MEGABYTE), (9, 8000), (600, 1)])
+def test_over_long_headers_are_refused_with_their_limit(lav, provider, count, size):
+    response = lav.chat(headers={f"X-Filler-{n}": "x" * size for n in range(count)})
+    assert response.status_code == 431
+    assert "at most 64 KB and 500 lines" in response.json()["error"]["message"]
+    assert not provider.calls
+
+
+def test_headers_within_the_limit_go_through_again_and_again(lav):
+    for _ in range(3):
+        assert lav.http.get("/healthz", headers={"X-Filler": "x" * 60_000}).is_success
+
+
+@pytest.mark.parametrize("message", ["x" * MEGABYTE, ["x" * 40_000] * 2], ids=["whole", "in parts"])
+def test_a_large_websocket_message_closes_the_socket_with_the_limit(lav, message):
+    with open_socket(lav, "/ws/runs") as page, pytest.raises(ConnectionClosed) as closed:
+        page.send(message)
+        watch_for(page, "never sent")
+    assert (closed.value.rcvd.code, closed.value.rcvd.reason) == (
+        1009,
+        "A message must be at most 64 KB.",
+    )
+
+
+def test_an_mcp_body_may_be_as_large_as_any_other(lav):
+    assert call_tool(lav.http, "lav_status", {"filler": "x" * 6 * MEGABYTE}).status_code == 200
+
+
+def test_an_over_long_model_name_is_refused_and_not_stored(lav, provider):
+    response = lav.chat(model="m" * 5 * MEGABYTE)
+    assert response.status_code == 400 and len(response.content) < 500
+    assert "x-lav-run" not in response.headers and not provider.calls

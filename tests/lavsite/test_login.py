@@ -92,3 +92,15 @@ def test_the_language_can_be_changed_before_logging_in(browser):
 def test_without_a_token_there_is_nothing_to_log_in_to(lav):
     assert lav.http.get("/login/").headers["location"] == "/"
     assert "/logout/" not in lav.http.get("/").text
+
+
+@pytest.mark.parametrize(
+    ("method", "path"),
+    [("POST", "/runs/delete/"), ("GET", "/runs/export/?format=csv"), ("GET", "/eval/1/rows.csv")],
+)
+def test_a_form_or_download_of_a_signed_out_tab_leads_to_the_login_and_back(
+    locked, browser, method, path
+):
+    headers = {"Accept": "text/html", "Referer": f"{locked.url}/runs/?q=a%26b"}
+    login_page = browser.request(method, path, headers=headers).headers["location"]
+    assert log_in(browser, TOKEN, login_page).headers["location"] == "/runs/?q=a%26b"

@@ -8,6 +8,8 @@ from importlib.metadata import version
 import pytest
 
 from lavsite.cli import COMMANDS
+from lavsite.environment import BadVariable
+from lavsite.home import prepare_home
 from tests.lavsite.places import STATIC
 
 
@@ -101,3 +103,11 @@ def test_a_browser_checks_static_files_each_time_and_mostly_keeps_them(lav):
     first = lav.http.get(STATIC)
     assert "max-age=0" in first.headers["cache-control"]
     assert lav.http.get(STATIC, headers={"If-None-Match": first.headers["etag"]}).status_code == 304
+
+
+def test_a_data_folder_that_has_become_read_only_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAV_HOME", str(tmp_path))
+    prepare_home()
+    monkeypatch.setattr(os, "access", lambda path, mode: False)  # root may write anywhere
+    with pytest.raises(BadVariable, match=r"LAV_HOME: Cannot use .* read-only"):
+        prepare_home()

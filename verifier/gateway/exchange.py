@@ -25,6 +25,7 @@ _NOT_SENT_UPSTREAM = re.compile(
 )
 _NAMES_ACCOUNT = re.compile(
     r"auth|(?<!idempotency.)key|token|organization|project|workspace|account|tenant|^cf-access-"
+    r"|^anthropic-beta$"  # an OAuth token works only with its flag
 )
 _NOT_SENT_BACK = re.compile(
     rf"{_HOP_BY_HOP}|content-encoding|set-cookie|access-control-.*|server|date|alt-svc"

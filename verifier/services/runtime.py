@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from contextvars import Context
 from functools import cache
@@ -12,7 +12,7 @@ import httpx
 from channels.db import database_sync_to_async
 from django.conf import settings
 
-from verifier.core.embedded.model import DEFAULT_SOURCE, EmbeddedModel
+from verifier.core.embedded.model import EmbeddedModel
 from verifier.core.embedded.status import TerminalProgress
 from verifier.core.errors import LavError
 from verifier.core.health import Problems
@@ -20,13 +20,15 @@ from verifier.core.llm.client import LlmClient
 from verifier.core.llm.transports import Transports
 from verifier.core.pipeline.engine import Engine
 from verifier.core.runs.record import RunRecord
+from verifier.core.runs.run import Listener, Run
+from verifier.services.budgets import Budgets
 from verifier.services.live.board import Board
 from verifier.storage.config.store import ConfigStore
 from verifier.storage.history.deletion import apply_retention
 from verifier.storage.history.owners import this_process, watch_owners
 from verifier.storage.history.recorder import Recorder
 from verifier.storage.history.rows import load_run
-from verifier.storage.history.tallies import tokens_today
+from verifier.storage.keys.requester import current_key, requester
 from verifier.storage.periodic import PeriodicThread
 from verifier.storage.sessions.attribution import RelayedToolCalls
 
@@ -35,22 +37,40 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
+class _MeteredEngine(Engine):
+    """All spending happens in runs, so this one place holds a client key to its budget."""
+
+    def __init__(self, llm: LlmClient, listeners: Sequence[Listener], budgets: Budgets) -> None:
+        super().__init__(llm, listeners, this_process())
+        self._budgets = budgets
+
+    def open_run(self, record: RunRecord, *listeners: Listener) -> Run:
+        if key := current_key():
+            self._budgets.check_key(key)
+            record.client_key = key
+        return super().open_run(record, *listeners)
+
+
 class Runtime:
     def __init__(self, transport: httpx.AsyncBaseTransport) -> None:
         self.problems = Problems()
         self.config = ConfigStore(lambda: self.engine.forget_failures())
         self.local = EmbeddedModel(
-            settings.LAV_LOCAL_MODEL or DEFAULT_SOURCE,
+            settings.LAV_LOCAL_MODEL,
             settings.LAV_HOME / "models",
             TerminalProgress().show,
         )
         self.llm = LlmClient(transport, self.local, lambda: self.config.current.identity)
         self.tool_calls = RelayedToolCalls()
-        self.recorder = Recorder(lambda: self.config.current.history.store_content, self.problems)
+        self.budgets = Budgets(self.config, self.problems)
+        self.recorder = Recorder(
+            lambda: self.config.current.history.store_content,
+            self.budgets.dollars_for,
+            self.problems,
+        )
         self.board = Board(self.problems, self.cancel)
-        listeners = [self.recorder.on_event, self.board.on_event]
-        self.engine: Engine = Engine(self.llm, listeners, this_process())
-        self.tokens_today = 0  # kept current only while there is a budget
+        listeners = [self.budgets.on_event, self.recorder.on_event, self.board.on_event]
+        self.engine: Engine = _MeteredEngine(self.llm, listeners, self.budgets)
         self._transport = transport
         self._threads: list[PeriodicThread] = []
         self._tasks: dict[str, asyncio.Task[Any]] = {}
@@ -77,7 +97,7 @@ class Runtime:
 
     @property
     def budget_is_spent(self) -> bool:
-        return 0 < self.config.current.cost.daily_token_budget <= self.tokens_today
+        return self.budgets.is_spent()
 
     async def find_run(self, run_id: str) -> RunRecord | None:
         """A run that is in flight, or else stored, or else waiting to be."""
@@ -98,7 +118,9 @@ class Runtime:
                 log.error("Background work failed", exc_info=error, extra={"run": key})
 
         # A fresh context: the request's would tie database calls to a thread that is about to end.
-        task = self._tasks[key] = asyncio.create_task(work, context=Context())
+        context = Context()
+        context.run(requester.set, requester.get())
+        task = self._tasks[key] = asyncio.create_task(work, context=context)
         task.add_done_callback(forget)
         return task
 
@@ -121,8 +143,8 @@ class Runtime:
         await self.board.start(serving=serving)
 
     def _follow_config(self) -> None:
-        if self.config.refresh().cost.daily_token_budget:
-            self.tokens_today = tokens_today()
+        self.config.refresh()
+        self.budgets.refresh()
 
     def _apply_retention(self) -> None:
         apply_retention(self.config.current.history.retention_days)

@@ -8,7 +8,7 @@ from django.db import Error
 
 from verifier.services.runtime import Runtime
 from verifier.storage.config.models import Installation
-from verifier.storage.history.tallies import COUNTERS, counters, tokens_today
+from verifier.storage.history.tallies import COUNTERS, counters, spent_today, tokens_today
 from verifier.storage.sessions.models import Session
 
 
@@ -18,23 +18,31 @@ async def read_status(runtime: Runtime, session: str = "") -> dict[str, Any]:
     config = runtime.config.current
     problems = runtime.problems.messages()
     try:
-        totals, tokens, state = await _stored_totals()
+        totals, tokens, dollars, state = await _stored_totals()
         session_now = await session_state(runtime, session) if session else None
     except Error as error:
-        totals, tokens, state = dict.fromkeys(COUNTERS), runtime.tokens_today, Installation()
-        session_now = None
+        totals, state, session_now = dict.fromkeys(COUNTERS), Installation(), None
+        tokens, dollars = runtime.budgets.tokens_today, runtime.budgets.dollars_today
         problems.append(f"The database cannot be read: {error}")
-    budget = config.cost.daily_token_budget
+    budget, dollar_budget = config.cost.daily_token_budget, config.cost.daily_dollar_budget
+    skipped = totals.pop("skipped")
     return {
         "config": config.values(),
         "counters": totals,
+        "skippedSteps": skipped,
         "lastError": state.last_error_text or next(iter(problems), None),
         "lastErrorAt": state.last_error_at and state.last_error_at.isoformat(),
         "lastErrorRun": state.last_error_run or None,
         "session": session_now,
         "problems": problems,
         "pausedVerifiers": runtime.engine.breaker.paused(),
-        "budget": {"limit": budget or None, "usedToday": tokens, "spent": 0 < budget <= tokens},
+        "budget": {
+            "limit": budget or None,
+            "usedToday": tokens,
+            "dollarLimit": dollar_budget or None,
+            "dollarsToday": dollars,
+            "spent": 0 < budget <= tokens or 0 < dollar_budget <= dollars,
+        },
         "localModel": msgspec.to_builtins(runtime.local.status),
     }
 
@@ -55,9 +63,11 @@ async def session_state(runtime: Runtime, session: str) -> dict[str, Any]:
         "lastSeen": seen.last_seen.isoformat() if seen else None,
         "runs": seen.runs if seen else 0,
         "tokens": seen.tokens if seen else 0,
+        "dollars": seen.dollars if seen else 0,
     }
 
 
 @database_sync_to_async
-def _stored_totals() -> tuple[dict[str, Any], int, Installation]:
-    return counters(), tokens_today(), Installation.get()
+def _stored_totals() -> tuple[dict[str, Any], int, float, Installation]:
+    dollars = sum(row.dollars for row in spent_today().values())
+    return counters(), tokens_today(), dollars, Installation.get()

@@ -1,9 +1,11 @@
+import dataclasses
+
 import pytest
 
 from verifier.core.errors import Conflict, InvalidRequest
 from verifier.core.routes.route import Route
 from verifier.core.settings.declaration import SETTINGS
-from verifier.storage.config.models import SavedSetting
+from verifier.storage.config.models import ROUTE_COLUMNS, SavedSetting
 from verifier.storage.config.store import ConfigStore
 from verifier.storage.sessions.models import SessionOverride
 
@@ -86,7 +88,7 @@ def test_a_bad_route_names_its_field(store, fields):
 def test_a_route_that_settings_name_cannot_be_deleted(store):
     store.save_route(Route(name="mine", url=URL), new=True)
     store.save_session("one", {"candidateModels": ["big@mine"]})
-    with pytest.raises(InvalidRequest, match="candidateModels"):
+    with pytest.raises(InvalidRequest, match=r"Candidate models \(session “one”\)"):
         store.delete_route("mine")
     store.save_session("one", {"candidateModels": None})
     store.delete_route("mine")
@@ -101,3 +103,10 @@ def test_a_stored_value_loads_although_it_could_not_be_saved_today(db):
     store.save_session("old", {"seed": 2})
     settings = store.current.settings_for("old")
     assert (settings.num_candidates, len(settings.criteria), settings.seed) == (99, 9000, 2)
+
+
+def test_every_field_of_a_route_is_stored(store):
+    route = Route(name="mine", url=URL, serves=("chat",), model_map={"claude-*": "big"})
+    store.save_route(route, new=True)
+    assert store.current.routes.named("mine") == route
+    assert {field.name for field in dataclasses.fields(Route)} == {*ROUTE_COLUMNS, "from_file"}

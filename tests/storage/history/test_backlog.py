@@ -8,7 +8,7 @@ from verifier.storage.history import recorder
 def test_long_conversations_cannot_fill_memory_while_the_database_is_down(monkeypatch):
     monkeypatch.setattr(recorder, "BACKLOG_CHARACTERS", 2500)
     problems = Problems()
-    waiting = recorder.Recorder(lambda: True, problems)
+    waiting = recorder.Recorder(lambda: True, lambda record: 0, problems)
 
     def keeps_content():
         record = new_record("api", conversation=Conversation.of("x" * 1000))

@@ -1,4 +1,5 @@
 import threading
+import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -195,3 +196,32 @@ def test_clearing_out_failed_runs_keeps_the_good_rows_of_a_file_that_failed():
     row = store(finished(batch=store(finished("cases.csv", (), outcome="failed")).id))
     assert delete_runs(Filters({"outcome": "failed"}).runs()) == 1
     assert load_run(row.id)
+
+
+def test_a_session_stops_counting_its_deleted_runs(lav):
+    name = uuid.uuid4().hex
+    first, second = (lav.run(lav.chat(headers={"X-LAV-Session": name})) for _ in range(2))
+    lav.http.delete(f"/api/runs/{first['id']}").raise_for_status()
+    session = lav.http.get(f"/api/sessions/{name}").json()
+    usages = (second["answer_usage"], second["verifier_usage"])
+    assert (session["runs"], session["tokens"]) == (
+        1,
+        sum(u["input"] + u["output"] for u in usages),
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "delete_route('mine')",
+        "save_route(Route(name='mine', url=url, key='sk-new'), new=False)",
+        "save_route(Route(name='mine', url=url), new=False, forget_key=True)",
+    ],
+)
+def test_a_providers_key_that_is_removed_leaves_the_disk(lav, provider, change):
+    key = f"sk-{uuid.uuid4().hex}"
+    setup = f"from verifier.core.routes.route import Route; url = {provider.url!r}\n"
+    lav.python(f"{setup}config.save_route(Route(name='mine', url=url, key={key!r}), new=True)")
+    assert key.encode() in bytes_on_disk(lav.home)
+    lav.python(f"{setup}config.{change}")
+    assert key.encode() not in bytes_on_disk(lav.home)

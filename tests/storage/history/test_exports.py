@@ -5,9 +5,15 @@ import uuid
 
 import pytest
 
+from tests.storage.history.records import finished, store
 from tests.support.provider import BEST_ANSWER
+from verifier.core.settings.prices import PriceTable
+from verifier.core.wire.conversation import Conversation, ToolCall, Turn
 from verifier.storage.files.jsonl import json_lines
 from verifier.storage.files.spreadsheet import csv_line
+from verifier.storage.history import exports
+from verifier.storage.history.exports import FORMATS
+from verifier.storage.history.rows import load_runs
 
 
 @pytest.fixture
@@ -39,7 +45,48 @@ def test_csv_has_a_row_for_each_run(lav, session):
 
 
 def test_an_unknown_format_is_refused(lav):
-    assert "format" in lav.http.get("/runs/export/?format=xls").json()["error"]["fields"]
+    response = lav.http.get("/runs/export/?format=xls")
+    assert response.status_code == 400 and "Must be one of: jsonl" in response.text
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_export_with_no_rows_says_why(lav, name):
+    query = {"format": name, "session": "unseen"}
+    page = lav.http.get("/runs/export/", params=query, headers={"Accept": "text/html"})
+    assert "nothing to export" in page.text and "content-disposition" not in page.headers
+    assert lav.http.get("/runs/export/", params=query).content == FORMATS[name].header
+
+
+def test_the_command_says_when_there_are_no_rows(lav):
+    done = lav.command("export", "--session", "unseen")
+    assert (done.returncode, done.stdout) == (0, "") and "nothing to export" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "large",
+    [
+        lambda text: finished(text),
+        lambda text: finished("Which?", [text, "Two."]),
+        lambda text: finished(Conversation((Turn("user", "Look", images=(text,)),))),
+        lambda text: finished(Conversation((Turn("user", "Go"),), system=text)),
+    ],
+    ids=["prompt", "answer", "image", "system"],
+)
+@pytest.mark.parametrize(("size", "loads"), [(10, [3]), (5000, [1, 1, 1])])
+def test_large_runs_are_loaded_one_at_a_time(db, monkeypatch, large, size, loads):
+    records = [large(letter * size) for letter in "abc"]
+    store(*records)
+    seen = []
+    monkeypatch.setattr(exports, "CHARACTERS_AT_ONCE", 10_000)
+    monkeypatch.setattr(exports, "load_runs", lambda ids: seen.append(len(ids)) or load_runs(ids))
+    assert list(exports._records([record.id for record in records])) == records
+    assert seen == loads
+
+
+def test_tool_arguments_are_readable_in_a_spreadsheet():
+    record = finished()
+    record.candidates[0].tool_calls = (ToolCall("1", "weather", r'{"city": "\u676d\u5dde"}'),)
+    assert "杭州" in b"".join(FORMATS["csv"].write(record, PriceTable({}))).decode()
 
 
 def test_the_command_writes_what_the_page_does(lav, session, tmp_path):

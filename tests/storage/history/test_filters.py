@@ -8,6 +8,7 @@ from tests.storage.history.records import finished, passed_through, store
 from verifier.core.errors import InvalidRequest
 from verifier.core.wire.conversation import Conversation, ToolCall, Turn
 from verifier.storage.history.filters import LONGEST_QUERY, Filters
+from verifier.storage.history.indexing import index_a_long_run
 
 pytestmark = pytest.mark.django_db
 
@@ -22,6 +23,10 @@ def titles(**query):
         ("QUOKKA", "Where do quokkas live?"),
         ("live where", "Where do quokkas live?"),
         ("cafe STRASSE", "Café an der Straße"),
+        ('"quokkas live"', "Where do quokkas live"),
+        ("“quokkas”, live?", "Where do quokkas live"),
+        ("quok*", "Where do quokkas live"),
+        ("天气？", "今天天气怎么样"),
         ("it’s", "it's so"),
         ("привет", "Привет, мир"),
         ("天气", "今天天气怎么样？"),
@@ -91,6 +96,14 @@ def test_a_run_can_be_found_while_it_runs_and_by_its_answer_afterwards():
     assert titles(q="dingo galah") == ["dingo"]
 
 
+def test_a_long_run_is_found_by_its_answers_at_once_and_by_the_rest_once_indexed():
+    store(finished("filler " * 5000 + "wombat", ["A numbat.", "Two."]), finished("other"))
+    assert (len(titles(q="numbat")), titles(q="wombat")) == (1, [])
+    assert index_a_long_run()
+    assert len(titles(q="numbat wombat")) == 1
+    assert not index_a_long_run()
+
+
 def test_a_huge_prompt_is_stored_and_its_start_can_be_found():
     store(finished(" ".join(f"слово{n}" for n in range(150_000))))
     assert len(titles(q="слово999")) == 1
@@ -103,6 +116,11 @@ def test_a_huge_prompt_is_stored_and_its_start_can_be_found():
 def test_each_filter_keeps_only_its_runs(wanted):
     store(finished("wanted", **wanted), finished("other"))
     assert titles(**wanted) == ["wanted"]
+
+
+def test_runs_can_be_filtered_by_client_key_and_by_low_scores():
+    store(finished("keyed", client_key="app"), finished("poor", low_scores=True), finished())
+    assert (titles(key="app"), titles(scores="low")) == (["keyed"], ["poor"])
 
 
 def test_pass_throughs_can_be_filtered_by_cause():

@@ -6,6 +6,7 @@ from django.db import OperationalError
 from verifier.core.runs.events import DetailChanged, RunFinished
 from verifier.core.runs.run import new_record
 from verifier.storage.history import recorder
+from verifier.storage.history.filters import Filters
 from verifier.storage.history.models import StoredRun
 from verifier.storage.history.tallies import counters
 
@@ -29,7 +30,7 @@ async def eventually(condition):
 
 
 async def test_runs_wait_out_a_storage_failure_and_are_counted_once(runtime, monkeypatch):
-    def full_disk(records):
+    def full_disk(*arguments):
         raise OperationalError("database or disk is full")
 
     monkeypatch.setattr(recorder, "RETRY_SECONDS", 0.05)
@@ -52,3 +53,11 @@ async def test_a_run_that_cannot_be_stored_is_reported_and_takes_no_other_with_i
     await runtime.recorder.flush()
     assert await stored_titles() >= {"before", "after"}
     assert "missing runs" in runtime.problems.messages()[0]
+
+
+async def test_the_recorder_goes_on_to_index_long_runs(runtime):
+    for _ in range(3):
+        finish(runtime, "long", text="filler " * 5000 + "wombat")
+    async with asyncio.timeout(20):
+        while await Filters({"q": "wombat"}).runs().acount() < 3:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)

@@ -17,10 +17,12 @@ _FILTERS = {
     "session": "only this session's runs",
     "model": "only runs of this model",
     "kind": "tournament, echo or echo-batch",
-    "outcome": "selected, fallback, passthrough, failed, cancelled or interrupted",
+    "outcome": "selected, skipped, fallback, passthrough, failed, cancelled or interrupted",
     "reason": "why runs passed through or fell back, such as temperature_zero",
     "origin": f"{', '.join(get_args(Origin))} or all (default: all but eval)",
     "batch": "only the rows of this evaluation or upload",
+    "key": "only the runs of this client key",
+    "scores": "low: only runs in which every candidate scored low",
     "since": "the first day, as 2027-01-31",
     "until": "the last day",
     "tz": "the time zone of those days, such as Asia/Shanghai (default: UTC)",
@@ -47,14 +49,19 @@ class Command(AsyncCommand):
     async def run(self, runtime: Runtime, **options: Any) -> None:
         runs, path = Filters(options).runs(), options["output"]
         name = options["format"] or ("csv" if path and path.suffix.lower() == ".csv" else "jsonl")
+        form = FORMATS[name]
         try:
             with ExitStack() as stack:
                 output: BinaryIO = (
                     stack.enter_context(path.open("wb")) if path else sys.stdout.buffer
                 )
-                async for data in export(runs, FORMATS[name], runtime.config.current.prices):
-                    output.write(data)
+                output.write(form.header)
+                size = 0
+                async for data in export(runs, form, runtime.config.current.prices):
+                    size += output.write(data)
                 output.flush()
+                if not size:
+                    self.stderr.write(str(form.why_empty))
         except BrokenPipeError:  # the reader has enough, as with `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except OSError as error:

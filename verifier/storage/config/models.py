@@ -57,6 +57,8 @@ class SavedRoute(models.Model):
     key_variable = models.TextField(default="")
     model = models.TextField(default="")
     protocol = models.CharField(max_length=16, default="")
+    serves = DocumentField(default=list, db_default=[])
+    model_map = DocumentField(default=dict, db_default={})
     extra_body = DocumentField(default=dict)
     concurrency = models.PositiveIntegerField(default=0)
     is_default = models.BooleanField(default=False)

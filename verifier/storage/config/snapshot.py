@@ -13,6 +13,7 @@ from verifier.core.settings.declaration import SETTINGS, G, load_values
 from verifier.core.settings.groups import CostSettings, HistorySettings, Settings
 from verifier.core.settings.prices import PriceTable
 from verifier.storage.config.models import ROUTE_COLUMNS, Installation, SavedRoute, SavedSetting
+from verifier.storage.keys.models import ClientKey
 from verifier.storage.sessions.models import SessionOverride
 
 
@@ -23,6 +24,7 @@ class Config:
     saved: Mapping[str, Any]  # global values that override a default
     overrides: Mapping[str, Mapping[str, Any]]  # by session
     routes: RouteTable
+    keys: Mapping[str, ClientKey]  # by name, revoked ones included
 
     @classmethod
     def load(cls) -> "Config":
@@ -36,6 +38,7 @@ class Config:
                 row.session: load_values(row.values) for row in SessionOverride.objects.all()
             },
             routes=_load_routes(),
+            keys={key.name: key for key in ClientKey.objects.order_by("name")},
         )
 
     def group(self, group: type[G]) -> G:
@@ -80,7 +83,9 @@ def _load_routes() -> RouteTable:
             model=django_settings.LAV_UPSTREAM_MODEL,
         )
     for row in SavedRoute.objects.order_by("name"):
-        route = routes[row.name] = Route(**{name: getattr(row, name) for name in ROUTE_COLUMNS})
+        columns = {name: getattr(row, name) for name in ROUTE_COLUMNS}
+        columns["serves"] = tuple(row.serves)
+        route = routes[row.name] = Route(**columns)
         if row.is_default and default is None:
             default = route
     routes[LOCAL] = EMBEDDED_ROUTE

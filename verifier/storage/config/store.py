@@ -5,10 +5,10 @@ Every method but `current` uses the database, so async code calls them through `
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
@@ -19,8 +19,12 @@ from verifier.core.settings.declaration import SETTINGS, Editor, clean_changes
 from verifier.core.settings.kinds import RouteName
 from verifier.storage.config.models import ROUTE_COLUMNS, Installation, SavedRoute, SavedSetting
 from verifier.storage.config.snapshot import Config
+from verifier.storage.history.erasing import erase_traces
+from verifier.storage.history.models import UnfinishedDeletion
 from verifier.storage.keys.requester import LONGEST_SESSION
 from verifier.storage.sessions.models import SessionOverride
+
+MOST_USES_NAMED = 5
 
 
 class ConfigStore:
@@ -100,12 +104,7 @@ class ConfigStore:
     def delete_route(self, name: str) -> None:
         """No other route becomes the default: clients' keys would start going to it unasked."""
         with self._change() as before:
-            layers = (before.saved, *before.overrides.values())
-            users = {key for layer in layers for key in layer if _names(key, layer[key], name)}
-            if users:
-                raise InvalidRequest(
-                    {"name": _("Change these settings first: %s.") % ", ".join(sorted(users))}
-                )
+            _refuse_if_used(name, before)
             SavedRoute.objects.filter(name=name).delete()
 
     @contextmanager
@@ -113,8 +112,14 @@ class ConfigStore:
         with transaction.atomic():
             # Writing this row first makes changes from all processes queue behind each other.
             Installation.objects.filter(pk=Installation.get().pk).update(revision=F("revision") + 1)
-            yield Config.load()
+            before, keys = Config.load(), _stored_keys()
+            yield before
+            if lost_a_key := bool(keys - _stored_keys()):
+                UnfinishedDeletion.objects.create()
         self.refresh()
+        if lost_a_key:
+            with suppress(OperationalError):  # retention tries again
+                erase_traces()
 
 
 def check_session_id(session: object) -> None:
@@ -142,6 +147,26 @@ def clean_settings(changes: Mapping[str, object], editor: Editor, config: Config
     if problems:
         raise InvalidRequest(problems)
     return cleaned
+
+
+def _stored_keys() -> set[str]:
+    return set(SavedRoute.objects.exclude(key="").values_list("key", flat=True))
+
+
+def _refuse_if_used(route: str, config: Config) -> None:
+    layers = [(_("global settings"), config.saved)]
+    layers += [(_("session “%s”") % name, layer) for name, layer in config.overrides.items()]
+    uses = [
+        _("%(setting)s (%(place)s)") % {"setting": SETTINGS[key].label, "place": place}
+        for place, layer in layers
+        for key, value in layer.items()
+        if _names(key, value, route)
+    ]
+    if len(uses) > MOST_USES_NAMED:
+        uses[MOST_USES_NAMED:] = [_("and %s more") % (len(uses) - MOST_USES_NAMED)]
+    if uses:
+        problem = _("“%(route)s” is in use. Change these first: %(uses)s.")
+        raise InvalidRequest({"name": problem % {"route": route, "uses": "; ".join(uses)}})
 
 
 def _names(key: str, value: object, route: str) -> bool:

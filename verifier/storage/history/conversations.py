@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from django.db import connection
 from django.db.models import Exists, OuterRef
+from django.db.models.functions import Length
 from msgspec.structs import replace
 
 from verifier.core.wire.conversation import Conversation, Tool, Turn
@@ -99,6 +100,18 @@ def load_conversations(wanted: Sequence[ConversationKeys]) -> list[Conversation]
         )
         for keys in wanted
     ]
+
+
+def conversations_size(wanted: Collection[ConversationKeys]) -> int:
+    """How many characters they hold together, images included."""
+    turns = _along_lines(
+        _last_messages(wanted),
+        """(SELECT length(value) FROM verifier_content WHERE digest = content_id),
+        (SELECT sum(length(value)) FROM verifier_attachment
+         JOIN verifier_content ON digest = image_id WHERE turn_id = content_id)""",
+    )
+    loose = Content.objects.filter(pk__in=_systems_and_tools(wanted)).values_list(Length("value"))
+    return sum(size or 0 for row in (*turns, *loose) for size in row)
 
 
 def release_conversations(released: Collection[ConversationKeys]) -> None:

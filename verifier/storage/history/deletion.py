@@ -15,6 +15,7 @@ from verifier.storage.history.erasing import erase_traces
 from verifier.storage.history.models import StoredRun, UnfinishedDeletion
 from verifier.storage.history.rows import holdings_of
 from verifier.storage.history.search import remove_entries
+from verifier.storage.history.tallies import subtract_from_sessions
 from verifier.storage.history.writing import chunks, lock_history
 from verifier.storage.measures.totals import subtract_measures
 
@@ -62,6 +63,7 @@ def _delete_batch(ids: Sequence[str]) -> int:
     holdings = holdings_of(ids)
     subtract_measures(ids)
     runs = StoredRun.objects.filter(id__in=ids)
+    subtract_from_sessions(runs)
     batches: dict[str, list[str]] = {}
     for batch, run_id in runs.exclude(batch="").values_list("batch", "id"):
         batches.setdefault(batch, []).append(run_id)

@@ -52,6 +52,8 @@ class Filters(forms.Form):
     reason = forms.CharField(required=False)
     origin = _one_of(*get_args(Origin), EVERY_ORIGIN)
     batch = forms.CharField(required=False)
+    key = forms.CharField(required=False)
+    scores = _one_of("low")
     since = _day()
     until = _day()
     tz = forms.CharField(required=False)
@@ -84,6 +86,10 @@ class Filters(forms.Form):
             runs = runs.filter(origin=wanted["origin"])
         elif self.hides_evaluations:
             runs = runs.exclude(origin="eval")
+        if wanted["key"]:
+            runs = runs.filter(client_key=wanted["key"])
+        if wanted["scores"]:
+            runs = runs.filter(low_scores=True)
         if wanted["since"]:
             runs = runs.filter(
                 created__gte=datetime.combine(wanted["since"], time.min, wanted["tz"])

@@ -54,6 +54,7 @@ class StoredRun(models.Model):
     batch = models.CharField(max_length=64, default="")
     session = LabelField(default="")
     client = LabelField(default="")
+    client_key = models.CharField(max_length=40, default="", db_default="")
     protocol = models.CharField(max_length=16, default="")
     route = LabelField(default="")
     model = LabelField(default="")
@@ -66,6 +67,7 @@ class StoredRun(models.Model):
     user_pick = models.SmallIntegerField(null=True)
     reason = models.CharField(max_length=32, default="")
     stop = models.CharField(max_length=16, default="")
+    low_scores = models.BooleanField(default=False, db_default=False)
     error = LabelField(default="")
     duration = models.FloatField(null=True)
     candidate_count = models.SmallIntegerField(default=0)
@@ -83,6 +85,7 @@ class StoredRun(models.Model):
     tools = models.ForeignKey(Content, models.DO_NOTHING, null=True, related_name="tools_of")
     last_message = models.ForeignKey(Message, models.DO_NOTHING, null=True, related_name="runs")
     search_row = models.BigIntegerField(null=True)  # its words in the search index
+    partly_indexed = models.BooleanField(default=False, db_default=False)
     document = DocumentField(default=dict)  # settings, parameters, standings, failure and more
 
     class Meta:
@@ -98,6 +101,13 @@ class StoredRun(models.Model):
             ),
             models.Index(
                 fields=["owner"], name="run_running", condition=models.Q(outcome="running")
+            ),
+            models.Index(fields=["client_key", *_LISTED], name="run_key"),
+            models.Index(
+                fields=[*_LISTED], name="run_low_scores", condition=models.Q(low_scores=True)
+            ),
+            models.Index(
+                fields=["id"], name="run_partly_indexed", condition=models.Q(partly_indexed=True)
             ),
         ]
 
@@ -148,7 +158,7 @@ class Verdict(Step):
 
 
 class UnfinishedDeletion(models.Model):
-    """Runs were deleted, and the database's files may still hold traces of them."""
+    """Runs or a provider's key were deleted, and the database's files may still hold traces."""
 
     created = models.DateTimeField(default=timezone.now)
     only_strays_left = models.BooleanField(default=False)
@@ -169,3 +179,19 @@ class Counter(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} on {self.day}"
+
+
+class DailySpend(models.Model):
+    """What one client key spent in a UTC day. Deleting runs leaves it as it is."""
+
+    day = models.DateField()
+    client_key = models.CharField(max_length=40)  # blank for administrators
+    runs = models.BigIntegerField(default=0)
+    tokens = models.BigIntegerField(default=0)
+    dollars = models.FloatField(default=0)  # at that day's prices
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["day", "client_key"], name="one_spend")]
+
+    def __str__(self) -> str:
+        return f"{self.client_key} on {self.day}"

@@ -14,14 +14,17 @@ from msgspec.structs import replace
 from verifier.core.health import Problems
 from verifier.core.runs.events import Event, RunFinished, RunStarted
 from verifier.core.runs.record import RunRecord
+from verifier.storage.history.indexing import index_a_long_run
 from verifier.storage.history.redaction import without_content
 from verifier.storage.history.rows import save_runs
-from verifier.storage.history.tallies import note_sessions, tally
+from verifier.storage.history.tallies import Pricing, note_sessions, tally
 
 log = logging.getLogger(__name__)
 
 BATCH_SECONDS = 0.2
 BATCH_RUNS = 200
+#: Of each batch's time, how much may go to indexing long runs. Storing runs comes first.
+INDEXING_SECONDS = 0.1
 RETRY_SECONDS = 1.0
 FLUSH_SECONDS = 2.0
 #: While the database is down, runs wait in memory. Past these limits the next ones lose their
@@ -32,8 +35,11 @@ BACKLOG = 50_000
 
 
 class Recorder:
-    def __init__(self, stores_content: Callable[[], bool], problems: Problems) -> None:
+    def __init__(
+        self, stores_content: Callable[[], bool], dollars_for: Pricing, problems: Problems
+    ) -> None:
         self._stores_content = stores_content
+        self._dollars_for = dollars_for
         self._problems = problems
         self._pending: dict[str, RunRecord] = {}
         self._writing: dict[str, RunRecord] = {}
@@ -42,6 +48,7 @@ class Recorder:
         self._lock = threading.Lock()
         self._wake = threading.Event()
         self._closing = False
+        self._has_indexed_all = False
         self._thread = threading.Thread(target=self._work, name="recorder", daemon=True)
 
     def start(self) -> None:
@@ -98,14 +105,18 @@ class Recorder:
         return few and self._waiting_characters <= BACKLOG_CHARACTERS
 
     def _work(self) -> None:
+        started = time.monotonic()
         while True:
-            self._wake.wait(BATCH_SECONDS)
+            self._wake.wait(started + BATCH_SECONDS - time.monotonic())
             self._wake.clear()
+            started = time.monotonic()
             closing = self._closing
             with self._lock:
                 self._writing, self._pending = self._pending, {}
                 flushes, self._flushes = self._flushes, []
             written = self._write_all()
+            if written and not self._has_indexed_all:
+                self._index(until=started + INDEXING_SECONDS)
             for flush in flushes:
                 flush.set_result(None)
             if closing:
@@ -127,14 +138,26 @@ class Recorder:
             return False
         if records:
             self._problems.resolve("storage")
+            self._has_indexed_all = False
         return True
+
+    def _index(self, until: float) -> None:
+        try:
+            while time.monotonic() < until and not self._has_indexed_all:
+                self._has_indexed_all = not index_a_long_run()
+        except Exception:  # it is tried again after the next run is stored
+            log.exception("A long run could not be indexed for search")
+            self._has_indexed_all = True
+            connection.close()
 
     def _write(self, records: list[RunRecord], last_try: bool = False) -> None:
         try:
             with transaction.atomic():
                 save_runs(records)
                 note_sessions(records)
-                tally([record for record in records if record.outcome != "running"])
+                tally(
+                    [record for record in records if record.outcome != "running"], self._dollars_for
+                )
         except (OperationalError, InterfaceError):
             raise
         except Exception:

@@ -5,7 +5,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from verifier.core.runs.record import CandidateRecord, RunRecord, VerdictRecord
-from verifier.core.verdicts.criteria import PRESETS
+from verifier.core.verdicts.criteria import preset_name
 from verifier.core.wire.conversation import Conversation
 
 Step = TypeVar("Step", CandidateRecord, VerdictRecord)
@@ -13,6 +13,9 @@ Step = TypeVar("Step", CandidateRecord, VerdictRecord)
 
 def without_content(record: RunRecord) -> RunRecord:
     """A copy that keeps nothing that the user or a model wrote."""
+    settings = dict(record.settings)
+    if "criteria" in settings and (preset := preset_name(settings.pop("criteria"))):
+        settings["criteria"] = preset
     return replace(
         record,
         has_content=False,
@@ -20,11 +23,7 @@ def without_content(record: RunRecord) -> RunRecord:
         conversation=Conversation(),
         parameters={},
         detail={},
-        settings={
-            key: value
-            for key, value in record.settings.items()
-            if key != "criteria" or value in PRESETS
-        },
+        settings=settings,
         failure=record.failure and record.failure.redacted(),
         candidates=[
             replace(

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from django.db import models
+from django.db.models import Sum
+from django.db.models.functions import Length
 from django.utils import timezone
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -19,11 +21,13 @@ from verifier.core.wire.reply import Usage
 from verifier.storage.history.conversations import (
     ConversationKeys,
     ConversationWriter,
+    conversations_size,
     load_conversations,
     release_conversations,
 )
 from verifier.storage.history.models import Candidate, StoredRun, UnfinishedDeletion, Verdict
 from verifier.storage.history.search import add_entries, remove_entries
+from verifier.storage.history.words import first_entry
 from verifier.storage.history.writing import chunks, insert, lock_history
 from verifier.storage.measures.totals import add_measures
 
@@ -40,7 +44,9 @@ def save_runs(records: Sequence[RunRecord]) -> None:
     records = [_indexable(record) for record in records]
     earlier = holdings_of([record.id for record in records])
     remove_entries(earlier.search_rows)
-    search_rows = add_entries([record for record in records if record.has_content])
+    entries = {record.id: first_entry(record) for record in records if record.has_content}
+    search_rows = add_entries({run_id: entry.words for run_id, entry in entries.items()})
+    partial = {run_id for run_id, entry in entries.items() if entry.is_partial}
     conversations = ConversationWriter()
     keys = [conversations.add(record.conversation) for record in records]
     conversations.save()
@@ -53,6 +59,7 @@ def save_runs(records: Sequence[RunRecord]) -> None:
             "candidate_count": len(record.candidates),
             "heartbeat": now if record.outcome == "running" else None,
             "search_row": search_rows.get(record.id),
+            "partly_indexed": record.id in partial and record.outcome != "running",
         }
         for record, conversation in zip(records, keys, strict=True)
     ]
@@ -109,6 +116,12 @@ def load_runs(run_ids: Sequence[str]) -> list[RunRecord]:
     for record, conversation in zip(records.values(), conversations, strict=True):
         record.conversation = conversation
     return list(records.values())
+
+
+def stored_size(run_ids: Sequence[str]) -> int:
+    """About how many characters `load_runs` would read."""
+    answers = Candidate.objects.filter(run__in=run_ids).aggregate(size=Sum(Length("document")))
+    return int(answers["size"] or 0) + conversations_size(holdings_of(run_ids).conversations)
 
 
 def load_run(run_id: str) -> RunRecord | None:

@@ -1,28 +1,32 @@
 """The search index: FTS5 on SQLite, a GIN index on PostgreSQL. A migration makes its table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.db import connection
 from django.db.models.expressions import RawSQL
 
-from verifier.core.runs.record import RunRecord
-from verifier.storage.history.words import Term, entry_for
+from verifier.storage.history.words import Term
 from verifier.storage.history.writing import MAX_PARAMETERS, chunks, placeholders
 
 
-def add_entries(records: Sequence[RunRecord]) -> dict[str, int]:
-    """Returns each run's row in the index. Call under `lock_history`."""
-    if not records:
+def add_entries(entries: Mapping[str, str]) -> dict[str, int]:
+    """Takes words by run, and returns each run's row in the index. Call under `lock_history`."""
+    if not entries:
         return {}
     with connection.cursor() as cursor:
         cursor.execute("SELECT rowid FROM verifier_search ORDER BY rowid DESC LIMIT 1")
         (last,) = cursor.fetchone() or (0,)
-        rows = {record.id: row for row, record in enumerate(records, last + 1)}
-        for chunk in chunks(records, MAX_PARAMETERS // 2):
+        rows = {run_id: row for row, run_id in enumerate(entries, last + 1)}
+        for chunk in chunks(list(entries), MAX_PARAMETERS // 2):
             groups = placeholders(len(chunk), "(%s, %s)")
-            values = [cell for record in chunk for cell in (rows[record.id], entry_for(record))]
+            values = [cell for run_id in chunk for cell in (rows[run_id], entries[run_id])]
             cursor.execute(f"INSERT INTO verifier_search (rowid, words) VALUES {groups}", values)
     return rows
+
+
+def replace_entry(row: int, words: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE verifier_search SET words = %s WHERE rowid = %s", [words, row])
 
 
 def remove_entries(rows: Sequence[int]) -> None:

@@ -2,6 +2,7 @@
 
 Every character but a space belongs to some word, so nothing that people type is syntax: a symbol
 is a word of its own, and scripts that are written without spaces give each pair of characters.
+Quotation marks and a sentence's punctuation around a query's words are not searched for.
 """
 
 import re
@@ -19,6 +20,9 @@ LONGEST_WORD = 40
 SHORTEST_PREFIX = 3
 #: The most characters of distinct words for one run. PostgreSQL's limit is a million bytes.
 LONGEST_ENTRY = 200_000
+#: How many characters of a run's text are indexed as it is stored, and how many in all.
+INDEXED_AT_ONCE = 16_000
+INDEXED_IN_ALL = 1_000_000
 
 # Thai and Lao, Myanmar, Khmer, kana, Chinese characters and Hangul.
 _UNSPACED = (
@@ -30,6 +34,12 @@ _PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # In full width, punctuation means nothing to either database's query language.
 _WIDENED = {ord(mark): ord(mark) + 0xFEE0 for mark in string.punctuation}
+_AROUND_WORDS = "\"'`“”‘’«»「」『』().,;:!?*¿¡…。，、；：！？（）"
+
+
+class Entry(NamedTuple):
+    words: str
+    is_partial: bool
 
 
 class Term(NamedTuple):
@@ -37,15 +47,34 @@ class Term(NamedTuple):
     is_prefix: bool
 
 
-def entry_for(record: RunRecord) -> str:
+def first_entry(record: RunRecord) -> Entry:
+    """As much of the whole entry as is quick to make."""
+    return _entry(record, INDEXED_AT_ONCE)
+
+
+def whole_entry(record: RunRecord) -> str:
     """The distinct words of a run's prompt and answers, separated by spaces."""
-    text = "\n".join(dict.fromkeys(texts_of(record)))
-    return " ".join(_words(text))[:LONGEST_ENTRY]
+    return _entry(record, INDEXED_IN_ALL).words
+
+
+def _entry(record: RunRecord, room: int) -> Entry:
+    words: dict[str, None] = {}
+    # Shortest first, so that a huge prompt leaves room for the answers.
+    for text in sorted(dict.fromkeys(texts_of(record)), key=len):
+        if room > 0:
+            words.update(dict.fromkeys(_words(text[:room])))
+        room -= len(text)
+    return Entry(" ".join(words)[:LONGEST_ENTRY], is_partial=room < 0)
+
+
+def pieces_of(query: str) -> list[str]:
+    """What was typed between spaces. Punctuation on its own is meant."""
+    return [piece.strip(_AROUND_WORDS) or piece for piece in query.split()]
 
 
 def terms_of(query: str) -> list[Term]:
     """What a run must all hold to match."""
-    return [Term(word, len(word) >= SHORTEST_PREFIX) for word in _words(query)]
+    return [Term(word, len(word) >= SHORTEST_PREFIX) for word in _words(" ".join(pieces_of(query)))]
 
 
 def _words(text: str) -> list[str]:

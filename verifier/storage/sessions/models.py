@@ -12,6 +12,8 @@ class Session(models.Model):
     last_seen = models.DateTimeField(db_index=True)
     runs = models.BigIntegerField(default=0)
     tokens = models.BigIntegerField(default=0)
+    # For the session's budget, so deleting runs does not lower it.
+    dollars = models.FloatField(default=0, db_default=0, db_index=True)
 
     def __str__(self) -> str:
         return str(self.id)

@@ -1,16 +1,17 @@
-"""What the model and session filters offer."""
+"""What the model, session and key filters offer."""
 
 from collections.abc import Iterable
 
 from django.db import connection
 
+from verifier.services.runtime import get_runtime
 from verifier.storage.sessions.models import Session
 
 RECENT_SESSIONS = 50
 
 
-def filter_choices(model: str, session: str) -> dict[str, list[str]]:
-    """Every model, the latest sessions, and whatever the two filters are set to."""
+def filter_choices(model: str, session: str, key: str = "") -> dict[str, list[str]]:
+    """Every model and client key, the latest sessions, and whatever the filters are set to."""
     with connection.cursor() as cursor:
         # Hops along the index from one name to the next, where DISTINCT would read every entry.
         cursor.execute(
@@ -29,6 +30,7 @@ def filter_choices(model: str, session: str) -> dict[str, list[str]]:
     return {
         "models": _offered(models, model),
         "sessions": _offered(sessions[:RECENT_SESSIONS], session),
+        "client_keys": _offered(get_runtime().config.current.keys, key),
     }
 
 

@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from verifier.core.runs.record import RunRecord
 from verifier.storage.history.labels import explain
-from verifier.storage.history.words import answer_text, texts_of
+from verifier.storage.history.words import answer_text, pieces_of, texts_of
 
 LENGTH = 160
 LEAD_IN = 30
@@ -22,7 +22,7 @@ class Excerpts(NamedTuple):
 
 
 def pattern_for(query: str) -> re.Pattern[str] | None:
-    pieces = sorted(set(query.split()), key=len, reverse=True)
+    pieces = sorted(set(pieces_of(query)), key=len, reverse=True)
     return re.compile(f"({'|'.join(map(re.escape, pieces))})", re.IGNORECASE) if pieces else None
 
 
@@ -33,8 +33,9 @@ def excerpts_of(record: RunRecord, searched: re.Pattern[str] | None) -> Excerpts
 
 def _gist(record: RunRecord) -> str:
     """The answer that was returned, or else why there was no verified one."""
-    if record.outcome == "selected" and record.winner is not None and record.candidates:
-        opening = answer_text(record.candidates[record.winner])[: 2 * LENGTH]
+    is_sound = record.outcome in ("selected", "skipped") and not record.low_scores
+    if is_sound and record.returned is not None and record.candidates:
+        opening = answer_text(record.candidates[record.returned])[: 2 * LENGTH]
         return _MARKDOWN.sub(r"\2", opening) or explain(record)
     return record.error[:LENGTH] if record.outcome == "failed" else explain(record)
 

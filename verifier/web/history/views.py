@@ -1,5 +1,6 @@
 """The history page, and what can be done from it."""
 
+from collections.abc import AsyncIterator
 from typing import Any, get_args
 from urllib.parse import urlencode
 
@@ -14,7 +15,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from verifier.core.errors import InvalidRequest
+from verifier.core.errors import InvalidRequest, NotFound
 from verifier.core.runs.cost import cost_of
 from verifier.core.runs.record import Origin
 from verifier.services.runkinds import KINDS
@@ -26,7 +27,6 @@ from verifier.storage.history.labels import OUTCOME_LABELS, REASON_LABELS
 from verifier.storage.history.models import StoredRun
 from verifier.storage.history.paging import cursor_of, page_of, up_to
 from verifier.storage.history.rows import outlines_of
-from verifier.web.api.endpoint import endpoint
 from verifier.web.history.choices import filter_choices
 from verifier.web.history.excerpts import excerpts_of, pattern_for
 from verifier.web.responses import attachment, explained
@@ -55,13 +55,23 @@ async def delete(request: HttpRequest) -> HttpResponse:
     return redirect(f"{reverse('runs')}?{urlencode(filters.given | {'deleted': deleted})}")
 
 
-@endpoint("GET")
+@require_safe
+@explained
 async def download(request: HttpRequest) -> HttpResponseBase:
     form, matching = format_named(request.GET.get("format", "jsonl")), Filters(request.GET).runs()
     runtime = get_runtime()
     await runtime.recorder.flush()
-    content = export(matching, form, runtime.config.current.prices)
-    return attachment(form.file_name, form.content_type, content)
+    pieces = export(matching, form, runtime.config.current.prices)
+    first = await anext(pieces, b"")
+    if not first and "text/html" in request.headers.get("Accept", ""):  # a script wants its file
+        raise NotFound(str(form.why_empty))
+
+    async def content() -> AsyncIterator[bytes]:
+        yield form.header + first
+        async for piece in pieces:
+            yield piece
+
+    return attachment(form.file_name, form.content_type, content())
 
 
 def _page(request: HttpRequest) -> HttpResponse:
@@ -76,7 +86,7 @@ def _page(request: HttpRequest) -> HttpResponse:
         "origins": get_args(Origin),
         "reason": REASON_LABELS.get(given.get("reason", ""), given.get("reason")),
         "deleted": int(deleted) if deleted.isdecimal() and len(deleted) < 12 else None,
-        **filter_choices(given.get("model", ""), given.get("session", "")),
+        **filter_choices(given.get("model", ""), given.get("session", ""), given.get("key", "")),
     }
     try:
         context |= _results(filters, request.GET)
