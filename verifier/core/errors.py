@@ -11,7 +11,12 @@ LavError
     StorageUnavailable
     UpstreamError
         UpstreamTimeout
+        Unreachable
+        TlsFailure
+        BrokenStream
         UpstreamRefusal
+            KeyRefused
+            RateLimited
         ProtocolNotServed
         NotAStream
 """
@@ -136,6 +141,18 @@ class UpstreamTimeout(UpstreamError):
     code = "upstream_timeout"
 
 
+class Unreachable(UpstreamError):
+    code = "upstream_unreachable"
+
+
+class TlsFailure(UpstreamError):
+    code = "upstream_tls"
+
+
+class BrokenStream(UpstreamError):
+    code = "upstream_broke_off"
+
+
 class UpstreamRefusal(UpstreamError):
     """A provider's own error, kept whole so that a client can be given it unchanged.
 
@@ -158,6 +175,16 @@ class UpstreamRefusal(UpstreamError):
         self.body = body
         self.headers = dict(headers or {})
         self.retry_after = retry_after
+
+
+class KeyRefused(UpstreamRefusal):
+    """The key is wrong or missing."""
+
+    code = "upstream_key"
+
+
+class RateLimited(UpstreamRefusal):
+    code = "upstream_rate_limit"
 
 
 class ProtocolNotServed(UpstreamError):

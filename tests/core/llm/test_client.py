@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.provider import Answer, Hang, Raw, Refusal
 from verifier.core.errors import UpstreamError, UpstreamRefusal, UpstreamTimeout
-from verifier.core.llm import client, transports
+from verifier.core.llm import questions, transports
 from verifier.core.llm.failures import refusal_of
 from verifier.core.llm.limits import Limiter, Priority
 from verifier.core.routes.route import Route, Target
@@ -21,14 +21,14 @@ def question(refused):
 
 @pytest.fixture
 def target(provider, monkeypatch):
-    monkeypatch.setattr(client, "FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(questions, "FIRST_RETRY_SECONDS", 0.01)
     return Target(Route(name="test", url=provider.url, key="sk-dummy"), "judge")
 
 
 @pytest.mark.parametrize(("status", "calls"), [(401, 1), (400, 1), (429, 3), (500, 3), (529, 3)])
 async def test_only_passing_failures_are_retried(runtime, provider, target, status, calls):
     provider.candidates = [Refusal(status)]
-    with pytest.raises(UpstreamRefusal, match=f"“test” answered {status}"):
+    with pytest.raises(UpstreamRefusal, match=f"“test” .*answered {status}"):
         await runtime.llm.ask(target, question)
     assert len(provider.calls) == calls
 
@@ -53,7 +53,7 @@ async def test_a_long_retry_after_is_not_waited_for(runtime, provider, target):
 async def test_retry_after_sets_the_least_wait(headers, seconds):
     refusal = await refusal_of(httpx.Response(429, headers=headers))
     assert refusal.retry_after == seconds
-    assert client._retry_delay(refusal, 0) > (seconds or 0)
+    assert questions.retry_delay(refusal, 0) > (seconds or 0)
 
 
 async def test_refused_parameters_are_dropped_and_remembered(runtime, provider, target):
@@ -91,7 +91,7 @@ async def test_a_routes_extra_fields_add_and_remove(runtime, provider, target):
 
 
 async def test_a_question_times_out_once(runtime, provider, target, monkeypatch):
-    monkeypatch.setattr(client, "QUESTION_SECONDS", 0.3)
+    monkeypatch.setattr(questions, "QUESTION_SECONDS", 0.3)
     provider.candidates = [Hang()]
     calls = []
     with pytest.raises(UpstreamTimeout):

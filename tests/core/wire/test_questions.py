@@ -23,7 +23,7 @@ FULL = Question(
 
 
 def test_a_question_lists_the_features_it_uses():
-    assert FULL.features == set(Feature) - {Feature.STREAM_USAGE}
+    assert FULL.features == {feature for feature in Feature if "stream" not in feature}
     assert Question(parts=(Part("Hi"),), max_tokens=5).features == {Feature.MAX_TOKENS}
 
 

@@ -44,8 +44,8 @@ async def test_a_server_that_has_stopped_cannot_be_reached(probe):
 @pytest.mark.parametrize(
     ("fields", "said"),
     [
-        ({"key": "wrong"}, "bad: Refused."),
-        ({"key": "wrong", "model": ""}, "bad: Refused."),
+        ({"key": "wrong"}, "bad: The route “draft” refused the key."),
+        ({"key": "wrong", "model": ""}, "bad: The route “draft” refused the key."),
         ({}, "warn: The provider wants a key."),
         ({"key_variable": "UNSET_DUMMY"}, "UNSET_DUMMY is not set"),
     ],
@@ -82,3 +82,19 @@ async def test_a_silent_model_is_given_up_on(probe, provider, monkeypatch):
     monkeypatch.setattr(probing, "ANSWER_SECONDS", 0.1)
     provider.candidates = [Hang()]
     assert "No answer came" in (await probe())["Answer"]
+
+
+async def test_logprobs_that_need_reasoning_off_are_pointed_out(probe, provider):
+    refusal = Refusal(400, "logprobs are not supported with reasoning models.")
+    ready = Answer("ready", logprobs=[("ready", {"ready": -0.1})])
+    provider.candidates = lambda call: (
+        refusal if call.wants_logprobs and call.body["reasoning_effort"] != "none" else ready
+    )
+    assert "verifierEffort" in (await probe())["Logprobs"]
+
+
+async def test_geminis_habits_are_not_taken_for_mistakes(probe, provider):
+    provider.models = ["models/model"]
+    assert (await probe(key=KEY))["Models"].startswith("good")
+    provider.candidates = [Refusal(400, [{"error": {"message": "Please pass a valid API key"}}])]
+    assert "refused the key" in (await probe(key=KEY))["API key"]

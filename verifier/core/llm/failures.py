@@ -2,16 +2,29 @@
 
 import math
 import re
+import socket
 import time
 from email.utils import parsedate_to_datetime
+from types import UnionType
 
+import aiohttp
 import httpx
 
-from verifier.core.errors import ProtocolNotServed, UpstreamError, UpstreamRefusal, UpstreamTimeout
+from verifier.core.errors import (
+    BrokenStream,
+    KeyRefused,
+    ProtocolNotServed,
+    RateLimited,
+    TlsFailure,
+    Unreachable,
+    UpstreamError,
+    UpstreamRefusal,
+    UpstreamTimeout,
+)
 from verifier.core.i18n import gettext_noop
 from verifier.core.routes.route import FROM_CALLER, FROM_ENVIRONMENT, Target
 from verifier.core.wire.protocol import Protocol
-from verifier.core.wire.refusals import error_message
+from verifier.core.wire.refusals import error_message, is_rate_limit
 
 # Shorter keys are placeholders such as "ollama", and masking them would garble ordinary words.
 _SHORTEST_SECRET = 8
@@ -20,6 +33,69 @@ _NO_SUCH_PATH = re.compile(
     r"|(unknown|unexpected) (path|endpoint|url|request url)|not allowed|gave no reason",
     re.IGNORECASE,
 )
+_OTHER_ENDPOINT = re.compile(
+    r"only (supported|available) (in|on|through|via) (the )?/?(v1/)?(responses|chat|messages)"
+    r"|not (supported|accessible|available) (in|on|via|with) the /?(v1/)?(responses|chat|messages)"
+    r"|does not support (the )?(responses|chat completions|messages) api"
+    r"|operation does not work with the specified model",
+    re.IGNORECASE,
+)
+_BAD_KEY = re.compile(
+    r"(invalid|incorrect|valid|expired) api.?key|api.?key (is )?(not valid|invalid|expired)",
+    re.IGNORECASE,
+)
+_DELAY_IN_BODY = re.compile(rb'(?:"retryDelay": ?"|[Rr]etry in )([\d.]{1,20})s')  # Gemini's
+# The first match wins. The libraries' own words are left out: they are reprs of their objects.
+_CONNECTION_FAILURES: list[tuple[type | UnionType, type[UpstreamError], str]] = [
+    (
+        httpx.ConnectTimeout,
+        Unreachable,
+        gettext_noop("The route “%(route)s” could not be reached: connecting took too long."),
+    ),
+    (
+        httpx.TimeoutException | TimeoutError,
+        UpstreamTimeout,
+        gettext_noop("The route “%(route)s” did not answer in time."),
+    ),
+    (
+        aiohttp.ClientConnectorCertificateError,
+        TlsFailure,
+        gettext_noop(
+            "The route “%(route)s” has a TLS certificate that is expired, for another host or not "
+            "trusted. To trust a private authority, set SSL_CERT_FILE."
+        ),
+    ),
+    (
+        aiohttp.ClientSSLError,
+        TlsFailure,
+        gettext_noop(
+            "The route “%(route)s” did not accept a TLS connection. If the server has no TLS, "
+            "start its URL with http://."
+        ),
+    ),
+    (
+        httpx.ProxyError,
+        Unreachable,
+        gettext_noop("The route “%(route)s” could not be reached through the proxy."),
+    ),
+    (
+        socket.gaierror,
+        Unreachable,
+        gettext_noop("The route “%(route)s” could not be reached: its host name is unknown."),
+    ),
+    (
+        aiohttp.ClientConnectorError | httpx.UnsupportedProtocol,
+        Unreachable,
+        gettext_noop(
+            "The route “%(route)s” could not be reached. Check its URL, and that its server is up."
+        ),
+    ),
+    (
+        Exception,
+        BrokenStream,
+        gettext_noop("The route “%(route)s” broke off before the answer was complete."),
+    ),
+]
 _NEEDS_SAVED_KEY = gettext_noop(
     "The route “%(route)s” needs a key. Give it one under Settings → Providers. "
     "It answered %(status)s."
@@ -41,43 +117,38 @@ def mask(data: bytes, *keys: str) -> bytes:
 
 
 async def refusal_of(response: httpx.Response) -> UpstreamRefusal:
+    body = await response.aread()
     return UpstreamRefusal(
         status=response.status_code,
-        body=await response.aread(),
+        body=body,
         headers=response.headers,
-        retry_after=_retry_after(response.headers),
+        retry_after=_retry_after(response.headers, body),
     )
 
 
 def describe(error: Exception, target: Target, protocol: Protocol | None) -> UpstreamError:
     """`protocol` is given where the call went to that protocol's own path."""
     route, secrets = {"route": target.route.name}, target.secrets
-    if isinstance(error, httpx.TimeoutException | TimeoutError):
-        return UpstreamTimeout(gettext_noop("The route “%(route)s” did not answer in time."), route)
     if not isinstance(error, UpstreamRefusal):
-        cause = mask(str(error).encode(errors="replace"), *secrets).decode()[:300]
-        message = gettext_noop("The route “%(route)s” could not be reached, or broke off.")
-        return UpstreamError(message, route, detail=cause)
+        kind, message = _connection_failure(error)
+        return kind(message, route)
     if error.status < 400:
         message = gettext_noop("The route “%(route)s” answered with a redirect. Check its URL.")
         return UpstreamError(message, route)
     body = mask(error.body, *secrets)
     said, values = error_message(body), route | {"status": error.status}
-    if protocol and error.status in (404, 405, 501) and _NO_SUCH_PATH.search(said):
+    if protocol and is_unserved(error):
         message = gettext_noop(
             "The route “%(route)s” does not serve %(protocol)s: it answered %(status)s at "
             "%(url)s. Check the route's URL, or use a protocol that this provider speaks."
         )
         url = target.route.base_url(protocol.name) + protocol.path
         return ProtocolNotServed(message, values | {"protocol": protocol.title, "url": url})
-    if error.status in (401, 403) and not target.key:
-        message = _NEEDS_KEY.get(target.route.name, _NEEDS_SAVED_KEY)
-    else:
-        message = gettext_noop("The route “%(route)s” answered %(status)s.")
+    refusal, message = _kind_of_refusal(error, said, target)
     headers = {
         name: mask(value.encode(), *secrets).decode() for name, value in error.headers.items()
     }
-    return UpstreamRefusal(
+    return refusal(
         message,
         values,
         detail=said,
@@ -88,8 +159,45 @@ def describe(error: Exception, target: Target, protocol: Protocol | None) -> Ups
     )
 
 
-def _retry_after(headers: httpx.Headers) -> float | None:
-    value = headers.get("retry-after", "")
+def is_unserved(error: UpstreamRefusal) -> bool:
+    """Whether the provider lacks the path, or has the model only under another one."""
+    said = error_message(error.body)
+    if error.status in (400, 404) and _OTHER_ENDPOINT.search(said):
+        return True
+    return error.status in (404, 405, 501) and bool(_NO_SUCH_PATH.search(said))
+
+
+def _kind_of_refusal(
+    error: UpstreamRefusal, said: str, target: Target
+) -> tuple[type[UpstreamRefusal], str]:
+    names_key = error.status in (400, 403) and _BAD_KEY.search(said)  # Gemini and xAI give 400
+    if not target.key and (error.status in (401, 403) or names_key):
+        return KeyRefused, _NEEDS_KEY.get(target.route.name, _NEEDS_SAVED_KEY)
+    if error.status == 401 or names_key:
+        return KeyRefused, gettext_noop(
+            "The route “%(route)s” refused the key. It answered %(status)s."
+        )
+    if is_rate_limit(error):
+        return RateLimited, gettext_noop(
+            "The route “%(route)s” is over its rate limit or quota. It answered %(status)s."
+        )
+    return UpstreamRefusal, gettext_noop("The route “%(route)s” answered %(status)s.")
+
+
+def _connection_failure(error: BaseException) -> tuple[type[UpstreamError], str]:
+    causes: list[BaseException] = [error]
+    while cause := causes[-1].__cause__:
+        causes.append(cause)
+    return next(
+        (kind, message)
+        for signs, kind, message in _CONNECTION_FAILURES
+        if any(isinstance(cause, signs) for cause in causes)
+    )
+
+
+def _retry_after(headers: httpx.Headers, body: bytes) -> float | None:
+    in_body = _DELAY_IN_BODY.search(body)
+    value = headers.get("retry-after", in_body[1].decode() if in_body else "")
     try:
         if "retry-after-ms" in headers:
             seconds = float(headers["retry-after-ms"]) / 1000

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from verifier.core.errors import UpstreamError
+from verifier.core.errors import BrokenStream, UpstreamError
 from verifier.core.i18n import gettext_noop
 from verifier.core.wire.codec import decode
 from verifier.core.wire.protocol import Assembler, Delta, Frame, Json
@@ -36,7 +36,7 @@ def expects_shape(read: Callable[P, T]) -> Callable[P, T]:
 
 def unfinished(reason: str | None = None) -> UpstreamError:
     message = gettext_noop("The provider broke off before the answer was complete.")
-    return UpstreamError(message, detail=str(reason or ""))
+    return BrokenStream(message, detail=str(reason or ""))
 
 
 def count(usage: Any, *path: str) -> int:

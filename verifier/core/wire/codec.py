@@ -36,6 +36,14 @@ def decode(data: bytes | str) -> Any:
         raise ValueError(_TOO_DEEP) from None
 
 
+def is_json(text: str) -> bool:
+    try:
+        decode(text)
+    except ValueError:
+        return False
+    return True
+
+
 def decode_request(data: bytes) -> dict[str, Any]:
     try:
         body = decode(data)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from verifier.core.wire.codec import decode
+from verifier.core.wire.codec import decode, is_json
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -22,11 +22,7 @@ class ToolCall(Struct, frozen=True):
     @property
     def readable_arguments(self) -> str:
         """JSON arguments with non-ASCII characters written out. Any other text is unchanged."""
-        if "\\u" not in self.arguments:
-            return self.arguments
-        try:
-            decode(self.arguments)
-        except ValueError:
+        if "\\u" not in self.arguments or not is_json(self.arguments):
             return self.arguments
         return _ESCAPES.sub(_written_out, self.arguments)
 

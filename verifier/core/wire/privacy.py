@@ -8,6 +8,7 @@ from verifier.core.wire.protocol import Json
 # OpenRouter's rules on who may see a request. Its other preferences only concern price and speed.
 _PROVIDER_RULES = ("zdr", "data_collection", "only", "ignore")
 _FIXED_ORDER = ("order", "allow_fallbacks")
+_OPENAI_ONLY = ("store", "prompt_cache_retention")
 
 
 def privacy_fields(body: Json) -> Json:
@@ -22,3 +23,8 @@ def privacy_fields(body: Json) -> Json:
         if rules := {name: provider[name] for name in kept if name in provider}:
             fields["provider"] = rules
     return fields
+
+
+def privacy_in(protocol: str, fields: Json) -> Json:
+    """Messages has no stored responses to turn off, and Anthropic refuses OpenAI's fields."""
+    return {n: v for n, v in fields.items() if protocol != "messages" or n not in _OPENAI_ONLY}

@@ -8,12 +8,14 @@ from msgspec import Struct
 
 IMAGE_LEFT_OUT = "[An image that cannot be shown here.]"
 TOP_LOGPROBS = 20  # the most that any provider gives
+FEW_LOGPROBS = 5  # the most that some of OpenAI's and Azure's models give
 
 
 class Feature(StrEnum):
     """A part of a request that some providers refuse, and that LAV can do without."""
 
     LOGPROBS = "logprobs"
+    MANY_LOGPROBS = "many_logprobs"
     EFFORT = "effort"
     MAX_TOKENS = "max_tokens"  # the name; without it the cap goes as max_completion_tokens
     TEMPERATURE = "temperature"
@@ -21,7 +23,13 @@ class Feature(StrEnum):
     SCHEMA = "schema"
     PREFILL = "prefill"
     CACHE_MARKS = "cache_marks"
+    STREAM = "stream"
+    STREAMED_LOGPROBS = "streamed_logprobs"
     STREAM_USAGE = "stream_usage"  # stream_options on a candidate's request
+
+
+def top_logprobs(uses: Set[Feature]) -> int:
+    return TOP_LOGPROBS if Feature.MANY_LOGPROBS in uses else FEW_LOGPROBS
 
 
 class Part(Struct, frozen=True):
@@ -48,6 +56,7 @@ class Question(Struct, frozen=True, kw_only=True):
         uses = {
             Feature.MAX_TOKENS: True,
             Feature.LOGPROBS: self.logprobs,
+            Feature.MANY_LOGPROBS: self.logprobs,
             Feature.EFFORT: bool(self.effort),
             Feature.TEMPERATURE: self.temperature is not None,
             Feature.IMAGES: any(part.image for part in self.parts),

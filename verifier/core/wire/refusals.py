@@ -1,7 +1,7 @@
 """What a provider's error says. No two providers shape or word theirs alike."""
 
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from typing import Any
 
 import nh3
@@ -28,13 +28,16 @@ _STATUS_BY_KIND = {
 # The first match wins: an error about one feature often mentions a later one too.
 _COMPLAINTS = {
     Feature.STREAM_USAGE: r"stream_?options|include_usage",
+    Feature.STREAM: r"\bstream",
     Feature.MAX_TOKENS: (
         r"max_tokens\W+(is |parameter is )?(not supported|unsupported|deprecated|extra input)"
         r"|(unsupported|unknown|unrecognized)[\w ]*\W+max_tokens|use\W+max_completion_tokens"
     ),
+    Feature.MANY_LOGPROBS: r"log_?probs.{0,80}(\b(5|10|20)\b|maximum|too (large|high)|range)",
     Feature.LOGPROBS: r"log_?probs|log probabilit",
     Feature.TEMPERATURE: r"temperature",
-    Feature.CACHE_MARKS: r"cache_control|prompt caching",
+    Feature.CACHE_MARKS: r"cache_control|prompt_cache_(breakpoint|options)|prompt caching"
+    r"|content\W+must be a string",
     Feature.PREFILL: (
         r"prefill|continue_final_message|add_generation_prompt|(last|final) (message|role)"
         r"|end with a user"
@@ -47,6 +50,10 @@ _COMPLAINTS = {
     Feature.EFFORT: r"effort|reasoning|thinking|\bthink\b|output_config|does not support 'none'"
     r"|'(none|low|medium|high)' is not supported",
 }
+_UNKNOWN_FIELD = (
+    r"(unrecognized|unknown|unexpected) (request |keyword )?(argument|parameter|field|name|key)s?"
+    r"( supplied)?\W+(\w+, )*{name}(?!\.?\w)|\b{name}\W+extra inputs|property .{name}. is unsupp"
+)
 _IN_MODEL_NAME = re.compile(r"-(thinking|reasoning|vision|image)", re.IGNORECASE)
 _OVERFLOW = re.compile(
     r"context[ _-](length|size|window|limit)|(prompt|input|request) (is )?too (long|large)"
@@ -94,6 +101,14 @@ def refused_feature(message: str, used: Set[Feature]) -> Feature | None:
     for feature, complaint in _COMPLAINTS.items():
         if feature in used and re.search(complaint, message, re.IGNORECASE):
             return feature
+    return None
+
+
+def unknown_field(message: str, names: Iterable[str]) -> str | None:
+    """The field that the provider does not know at all, as against one that it cannot obey."""
+    for name in names:
+        if re.search(_UNKNOWN_FIELD.format(name=re.escape(name)), message, re.IGNORECASE):
+            return name
     return None
 
 

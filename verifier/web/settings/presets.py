@@ -38,7 +38,12 @@ PRESETS = (
         "Gemini",
         Route(name="gemini", url="https://generativelanguage.googleapis.com/v1beta/openai"),
     ),
-    Preset("Ollama", Route(name="ollama", url="http://localhost:11434/v1"), _("Needs no key.")),
+    Preset(
+        "Ollama",
+        # It serves one call at a time. In LAV's queue, waiting does not count as silence.
+        Route(name="ollama", url="http://localhost:11434/v1", concurrency=1),
+        _("Needs no key. Raise OLLAMA_CONTEXT_LENGTH: by default, long prompts are cut."),
+    ),
     Preset(
         "vLLM",
         Route(name="vllm", url="http://localhost:8000/v1"),

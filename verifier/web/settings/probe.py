@@ -8,7 +8,13 @@ from typing import Literal
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from verifier.core.errors import InvalidRequest, RouteLoop, UpstreamError, UpstreamRefusal
+from verifier.core.errors import (
+    InvalidRequest,
+    KeyRefused,
+    RouteLoop,
+    UpstreamError,
+    UpstreamRefusal,
+)
 from verifier.core.llm.client import LlmClient
 from verifier.core.routes.route import Route, Target
 from verifier.core.wire.protocols import MESSAGES
@@ -85,7 +91,9 @@ async def probe(llm: LlmClient, route: Route, effort: str) -> ProbeResult:
     answer = await _ask(llm, Target(route, model), effort) if model else None
     # A key may be allowed to ask, but not to list.
     failure = unlisted if answer is None else answer
-    if isinstance(failure, UpstreamRefusal) and failure.status in (401, 403):
+    if isinstance(failure, UpstreamRefusal) and (
+        isinstance(failure, KeyRefused) or failure.status == 403
+    ):
         _judge_refused_key(report, route, failure)
         return report
     if isinstance(answer, Reply):
@@ -93,6 +101,8 @@ async def probe(llm: LlmClient, route: Route, effort: str) -> ProbeResult:
         report.add(_("API key"), "good", accepted)
     _judge_models(report, model, unlisted)
     _judge_answer(report, model, answer)
+    if isinstance(answer, Reply):
+        await _judge_logprobs(report, llm, Target(route, model), answer, effort)
     return report
 
 
@@ -113,7 +123,7 @@ async def _ask(llm: LlmClient, target: Target, effort: str) -> Reply | Exception
 
 def _judge_refused_key(report: ProbeResult, route: Route, refusal: UpstreamRefusal) -> None:
     if route.own_key:
-        report.add(_("API key"), "bad", _("Refused. %s") % refusal)
+        report.add(_("API key"), "bad", str(refusal))
     elif route.key_variable:
         text = _("The provider wants a key, but %s is not set in LAV's environment.")
         report.add(_("API key"), "bad", text % route.key_variable)
@@ -129,7 +139,8 @@ def _judge_models(report: ProbeResult, model: str, unlisted: UpstreamRefusal | N
     count = len(report.models)
     if unlisted:
         report.add(_("Models"), "warn", _("No list; check the URL. %s") % unlisted)
-    elif count and model and model not in report.models:
+    # Gemini lists its models with a prefix that requests need not have.
+    elif count and model and {model, f"models/{model}"}.isdisjoint(report.models):
         text = _("“%(model)s” is not on the provider's list, which starts: %(first)s.")
         first = ", ".join(report.models[:5])
         report.add(_("Models"), "warn", text % {"model": model, "first": first})
@@ -147,9 +158,22 @@ def _judge_answer(report: ProbeResult, model: str, answer: Reply | Exception | N
         report.add(_("Answer"), "bad", str(answer))
         return
     report.add(_("Answer"), "good", _("%s answered a test question.") % model)
-    if any(token.alternatives for token in answer.tokens):
+
+
+async def _judge_logprobs(
+    report: ProbeResult, llm: LlmClient, target: Target, answer: Reply, effort: str
+) -> None:
+    if _has_logprobs(answer):
         text = _("Available, so verdicts are weighted by the model's confidence.")
         report.add(_("Logprobs"), "good", text)
+        return
+    possible = effort != "none" and llm.quirks.protocols(target)[0] != MESSAGES.name
+    if possible and _has_logprobs(await _ask(llm, target, "none")):
+        text = _("Only with reasoning off. Set verifierEffort to none to get finer scores.")
     else:
         text = _("None came back. The model can still judge, with coarser scores.")
-        report.add(_("Logprobs"), "warn", text)
+    report.add(_("Logprobs"), "warn", text)
+
+
+def _has_logprobs(answer: Reply | Exception) -> bool:
+    return isinstance(answer, Reply) and any(token.alternatives for token in answer.tokens)

@@ -1,6 +1,7 @@
 """Puts Chat Completions chunks together."""
 
 from verifier.core.wire.answers import JsonAssembler, expects_shape
+from verifier.core.wire.chat.calls import CallDrafts
 from verifier.core.wire.chat.response import (
     name_and_arguments,
     read_call,
@@ -9,7 +10,7 @@ from verifier.core.wire.chat.response import (
     text_of,
     tool_calls,
 )
-from verifier.core.wire.codec import decode
+from verifier.core.wire.codec import is_json
 from verifier.core.wire.conversation import ToolCall
 from verifier.core.wire.merging import joined, merge
 from verifier.core.wire.protocol import Delta, Json
@@ -25,8 +26,7 @@ class ChatAssembler(JsonAssembler):
         self._message: Json = {"role": "assistant", "content": None}
         self._parts: list[Json] = []  # content that came as typed parts
         self._details: list[Json] = []
-        self._calls: list[Json] = []
-        self._open_calls: dict[int | None, tuple[str, Json]] = {}
+        self._calls = CallDrafts()
         self._closing: dict[int, Json] = {}  # by identity: calls that last grew by a brace
         self._taken: set[int] = set()
 
@@ -43,10 +43,10 @@ class ChatAssembler(JsonAssembler):
     def take_calls(self) -> list[ToolCall]:
         finished = self._choice["finish_reason"]
         taken = []
-        for draft in self._calls if finished else self._closing.values():
+        for draft in self._calls.drafts if finished else self._closing.values():
             if id(draft) not in self._taken:
                 call = read_call(joined(draft))
-                if finished or _is_json(call.arguments):
+                if finished or is_json(call.arguments):
                     self._taken.add(id(draft))
                     taken.append(call)
         self._closing.clear()
@@ -60,8 +60,9 @@ class ChatAssembler(JsonAssembler):
             message["content"] = joined(self._parts) + text
         if self._details:
             message["reasoning_details"] = joined(self._details)
-        if self._calls:
-            message["tool_calls"] = [{"type": "function"} | call for call in joined(self._calls)]
+        if self._calls.drafts:
+            calls = joined(self._calls.drafts)
+            message["tool_calls"] = [{"type": "function"} | call for call in calls]
         response = self._response | {"object": "chat.completion"}
         response.pop("obfuscation", None)  # pads a chunk; no part of the answer
         choice = self._choice | {"message": message, "finish_reason": self._finish_reason(message)}
@@ -72,7 +73,7 @@ class ChatAssembler(JsonAssembler):
         calls = [read_call(call) for call in tool_calls(message)]
         if not reason and self.ended:  # some relays send [DONE], but never a reason
             if calls:
-                return "tool_calls" if all(_is_json(call.arguments) for call in calls) else None
+                return "tool_calls" if all(is_json(call.arguments) for call in calls) else None
             return "stop" if text_of(message) else None
         # Gemini says "stop" after a call only when it streams, and agents then end their turn.
         if reason == "stop" and calls and "gemini" in str(self._response.get("model")):
@@ -98,7 +99,10 @@ class ChatAssembler(JsonAssembler):
             name, arguments = name_and_arguments(fragment)
             call += f"\n{name} {arguments}" if name else arguments
         for fragment in delta.pop("tool_calls", None) or ():
-            self._add_call(fragment)
+            closes = name_and_arguments(fragment)[1].rstrip().endswith("}")
+            draft = self._calls.add(fragment)
+            if closes:
+                self._closing[id(draft)] = draft
         for detail in delta.pop("reasoning_details", None) or ():
             _continue(self._details, detail)
         if isinstance(delta.get("content"), list):
@@ -106,30 +110,6 @@ class ChatAssembler(JsonAssembler):
                 _continue(self._parts, part)
         merge(self._message, delta)
         return Delta(text, reasoning, call) if text or reasoning or call else None
-
-    def _add_call(self, fragment: Json) -> None:
-        """Gemini leaves the index out, or gives every call the same one."""
-        index = fragment.pop("index", None)
-        new_id = fragment.pop("id", None) or ""
-        name, arguments = name_and_arguments(fragment)
-        call_id, call = self._open_calls.get(index, ("", None))
-        another = new_id != call_id if new_id and call_id else index is None and not new_id
-        if call is None or (name and another):
-            call_id, call = "", {}
-            self._calls.append(call)
-        call["id"] = call_id or new_id
-        merge(call, fragment)
-        self._open_calls[index] = self._open_calls[None] = (call["id"], call)
-        if arguments.rstrip().endswith("}"):
-            self._closing[id(call)] = call
-
-
-def _is_json(text: str) -> bool:
-    try:
-        decode(text)
-    except ValueError:
-        return False
-    return True
 
 
 def _update(target: Json, fields: Json) -> None:

@@ -2,10 +2,9 @@
 
 from collections.abc import Set
 
+from verifier.core.wire.caching import mark_shared
 from verifier.core.wire.protocol import Json
 from verifier.core.wire.question import Feature, Part, Question
-
-MOST_CACHE_MARKS = 4
 
 
 def question_body(question: Question, model: str, refused: Set[Feature]) -> Json:
@@ -13,9 +12,7 @@ def question_body(question: Question, model: str, refused: Set[Feature]) -> Json
     parts = [part for part in question.parts_without(refused) if part.image or part.text.strip()]
     blocks = [_block(part) for part in parts]
     if Feature.CACHE_MARKS in uses:
-        shared = [block for block, part in zip(blocks, parts, strict=True) if part.cache]
-        for block in shared[-MOST_CACHE_MARKS:]:
-            block["cache_control"] = {"type": "ephemeral"}
+        mark_shared(blocks, parts, anthropic=True)
     messages: list[Json] = [{"role": "user", "content": blocks}]
     body: Json = {"model": model, "messages": messages, "max_tokens": question.max_tokens}
     if question.system:

@@ -7,7 +7,7 @@ from verifier.core.wire.conversation import ToolCall
 from verifier.core.wire.protocol import Json
 from verifier.core.wire.refusals import raise_for_error
 from verifier.core.wire.reply import Finish, Reply, Usage
-from verifier.core.wire.requests import as_text
+from verifier.core.wire.requests import as_text, objects
 from verifier.core.wire.thinking import with_thinking_apart
 
 _FINISHES: dict[str, Finish] = {
@@ -42,6 +42,12 @@ def read_call(block: Json) -> ToolCall:
 
 
 def read_usage(usage: Any) -> Usage:
+    """The top-level counts leave out the iterations that compact or advise."""
+    iterations = objects(usage.get("iterations") if isinstance(usage, dict) else None)
+    return max(_counts(usage), sum(map(_counts, iterations), Usage()), key=lambda u: u.total)
+
+
+def _counts(usage: Any) -> Usage:
     cached = count(usage, "cache_read_input_tokens")
     written = count(usage, "cache_creation_input_tokens")
     prompt = count(usage, "input_tokens") + cached + written

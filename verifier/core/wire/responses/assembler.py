@@ -53,5 +53,5 @@ class ResponsesAssembler(JsonAssembler):
             case "response.completed" | "response.incomplete" | "response.failed":
                 raise_for_error(payload["response"])
                 self._response = {"status": kind.removeprefix("response.")} | payload["response"]
-                self.ended = True
+                self.ended = kind != "response.failed"  # the reason follows in an error event
         return None
