@@ -54,11 +54,18 @@ def losses(then, now, place):
         yield f"{place}: {then!r:.200} became {now!r:.200}"
 
 
+def without_bad_rows(reply):
+    """Since 0.2.0, a download of results also lists the rows that could not be read."""
+    if not isinstance(reply, list):
+        return reply
+    return [row for row in reply if "bad" not in (row.get("outcome"), row.get("state"))]
+
+
 def test_every_reply_of_the_release_is_still_given(upgraded):
     found = [
         loss
         for path, then in upgraded.expected.items()
-        for loss in losses(then, stored.reply(upgraded, path), path)
+        for loss in losses(then, without_bad_rows(stored.reply(upgraded, path)), path)
     ]
     assert found == []
 
