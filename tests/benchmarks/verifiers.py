@@ -22,6 +22,8 @@ class Verifier:
     shift: float = 0.05  # common to both scores of a call
     contrast: float = 0.15  # how much a strong opponent lowers a score
     blunders: float = 0.02  # the share of scores that jump to the other end
+    crowding: float = 0.2  # the noise that each candidate beyond two adds, as a share
+    last_bias: float = 0.0  # the advantage of the last place in a group
     held_out: bool = False  # the stopping rule's constants were chosen without it
     deterministic = False
 
@@ -29,15 +31,19 @@ class Verifier:
     def label(self):
         return f"{self.name} (held out)" if self.held_out else self.name
 
-    def score(self, a, b, rng):
-        """One verdict on two candidates, in steps of the 20-point scale."""
-        shift = rng.gauss(0, self.shift)
+    def score(self, merits, rng):
+        """One verdict on these candidates, in steps of the 20-point scale."""
+        shift, size = rng.gauss(0, self.shift), len(merits)
+        noise = self.noise * (1 + self.crowding * (size - 2))
         rewards = []
-        for own, other, side in ((a, b, 0.5), (b, a, -0.5)):
+        for slot, own in enumerate(merits):
+            other = (sum(merits) - own) / (size - 1)
             if rng.random() < self.blunders:
                 own = self.right + self.wrong - own
-            reward = own + self.contrast * (own - other) + side * self.slot_bias + shift
-            rewards.append(round(19 * min(1, max(0, rng.gauss(reward, self.noise)))) / 19)
+            place = self.slot_bias * (0.5 if slot == 0 else -0.5)
+            place += self.last_bias * (slot == size - 1 > 1)
+            reward = own + self.contrast * (own - other) + place + shift
+            rewards.append(round(19 * min(1, max(0, rng.gauss(reward, noise)))) / 19)
         return tuple(rewards)
 
     def candidate(self, ease, rng):
@@ -54,14 +60,13 @@ class Verifier:
 
 
 class Chooser(Verifier):
-    """A small model under scoring `choice`: its rewards are the chances of A and of B."""
+    """A small model under scoring `choice`: its rewards are the chances of its letters."""
 
     deterministic = True
 
-    def score(self, a, b, rng):
-        first, second = super().score(a, b, rng)
-        chance = 1 / (1 + math.exp(-5 * (first - second)))
-        return chance, 1 - chance
+    def score(self, merits, rng):
+        odds = [math.exp(5 * reward) for reward in super().score(merits, rng)]
+        return tuple(each / sum(odds) for each in odds)
 
 
 ORDINARY = Verifier("ordinary")
@@ -108,10 +113,11 @@ class Task:
         self.arrivals = [candidate_time * rng.lognormvariate(0, CANDIDATE_SIGMA) for _ in drawn]
         self._verdicts = {}
 
-    def verdict(self, a, b, repeat):
-        """The rewards and the duration of the `repeat`th call about this directed pair."""
-        if (a, b, repeat) not in self._verdicts:
-            rng = random.Random(hash((self.seed, a, b, repeat)))
-            rewards = self.verifier.score(self.merits[a], self.merits[b], rng)
-            self._verdicts[a, b, repeat] = rewards, rng.lognormvariate(0, VERDICT_SIGMA)
-        return self._verdicts[a, b, repeat]
+    def verdict(self, *asked):
+        """The rewards and the duration of a call. `asked` is its candidates, then its repeat."""
+        if asked not in self._verdicts:
+            rng = random.Random(hash((self.seed, *asked)))
+            rewards = self.verifier.score([self.merits[shown] for shown in asked[:-1]], rng)
+            length = (len(rewards) + 1) / 3  # it writes as much for each candidate as for the task
+            self._verdicts[asked] = rewards, length * rng.lognormvariate(0, VERDICT_SIGMA)
+        return self._verdicts[asked]
