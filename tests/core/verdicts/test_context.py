@@ -61,7 +61,12 @@ def test_an_agents_next_step_usually_extends_the_last_prompt():
     prompts = [build_context(agent(steps), 24_000).parts for steps in range(100)]
     texts = [[part.text for part in parts] for parts in prompts]
     assert sum(new[: len(old)] != old for old, new in pairwise(texts)) <= 10
-    assert all(parts[-1].cache and sum(p.cache for p in parts) <= 3 for parts in prompts)
+    assert all(parts[-1].cache for parts in prompts)
+
+
+def test_a_mark_stands_where_each_recent_request_ended():
+    marked = {part.text for part in build_context(agent(12), 24_000).parts if part.cache}
+    assert {build_context(agent(steps), 24_000).parts[-1].text for steps in range(13)} < marked
 
 
 def test_a_long_chats_next_turn_usually_extends_the_last_prompt():

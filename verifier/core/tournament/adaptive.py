@@ -11,7 +11,9 @@ from verifier.core.tournament.schedule import Match, Rewards, Round, Rules, Sche
 
 #: Judging stops when taking the leader is expected to lose less reward than this. Each verdict
 #: after the ring adds as much again, since a race that stays close is one between near equals.
-TOLERANCE = 0.005
+TOLERANCE = 0.004
+#: With a loss below this, not even a verdict that is under way is worth the wait.
+NEGLIGIBLE = 0.001
 #: A lead of at least this much is called clear: two steps of the 20-point scale.
 CLEAR_LEAD = 0.1
 CALLS_PER_ENTRY = 3
@@ -154,7 +156,8 @@ class AdaptiveSchedule(Schedule):
     def _settled(self, leader: int, second: int) -> Stop | None:
         # Wait for the leader's other ring verdict: it is already paid for, and the lead may rest
         # on one wrong verdict.
-        if any(m.round == "ring" and leader in m.candidates for m in self._running.values()):
+        waiting = any(m.round == "ring" and leader in m.candidates for m in self._running.values())
+        if waiting and self._expected_loss(leader, second) >= NEGLIGIBLE:
             return None
         lead = self._estimates.reward(leader) - self._estimates.reward(second)
         return "clear_lead" if lead >= CLEAR_LEAD else "equally_good"
@@ -181,15 +184,19 @@ class AdaptiveSchedule(Schedule):
         return len(self._running) < self._at_once() and self._asked.total() + self._orders <= limit
 
     def _next_pair(self, leader: int, threats: dict[int, float]) -> tuple[int, int] | None:
-        """The leader and its most dangerous rival, in the order that has been heard less."""
+        """The leader and its most dangerous rival, in the order that evens out slot A."""
         running = [set(match.candidates) for match in self._running.values()]
         cap = 1 if self._rules.deterministic else self._rules.repeats
         for rival in sorted(threats, key=lambda r: -threats[r] / (1 + running.count({leader, r}))):
             if leader in self._pivots or rival in self._pivots:
-                for pair in sorted([(rival, leader), (leader, rival)], key=self._asked.__getitem__):
+                for pair in sorted([(rival, leader), (leader, rival)], key=self._wear):
                     if self._asked[pair] < cap and pair not in self._failed:
                         return pair
         return None
+
+    def _wear(self, pair: tuple[int, int]) -> tuple[int, int]:
+        """How often this order was asked, and how often its first entry has had slot A."""
+        return self._asked[pair], sum(n for shown, n in self._asked.items() if shown[0] == pair[0])
 
     def _start(self, a: int, b: int, stage: Round) -> None:
         for pair in [(a, b), (b, a)][: self._orders]:

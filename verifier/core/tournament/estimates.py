@@ -29,6 +29,8 @@ EXPECTED_NOISE_WEIGHT = 2.0
 CROWDING = 0.2
 #: The reward that an answer gains when ever more candidates give it. Two gain half of this.
 AGREEMENT = 0.08
+#: Rewards that are this close to 0 or 1 count alike.
+END_OF_SCALE = 0.04
 
 _LEVEL, _BIAS = 0, 1
 
@@ -88,9 +90,11 @@ class Estimates:
         ours, theirs = self.reward(pick), self.reward(rival)
         spread = self._deviation(rows[i][i] + rows[j][j] - 2 * rows[i][j])
         loss = _mean_excess(ours - theirs, spread)
-        # Two answers at the top of the scale are hardly worth telling apart: a lead that would
-        # take the rival beyond it counts half.
-        return loss - _mean_excess(max(1.0, ours) - theirs, spread) / 2
+        if self._choices:
+            return loss
+        # Near either end of the scale a gap matters less: both answers are right, or both wrong.
+        level = min(1 - END_OF_SCALE, max(END_OF_SCALE, (ours + theirs) / 2))
+        return loss * 4 * level * (1 - level)
 
     def _deviation(self, variance: float) -> float:
         return math.sqrt(variance * self._surprise / self._readings)

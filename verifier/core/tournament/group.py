@@ -7,8 +7,8 @@ from itertools import pairwise
 from verifier.core.tournament.adaptive import AdaptiveSchedule
 from verifier.core.tournament.schedule import LARGEST_GROUP, Match, Rewards
 
-#: As in `adaptive`, but higher: here the first pair nearly doubles what judging costs.
-TOLERANCE = 0.012
+#: As in `adaptive`, but for each rival of the leader: with more of them, some race is always close.
+TOLERANCE = 0.0035
 
 
 def overlapping_groups(entries: list[int]) -> list[tuple[int, ...]]:
@@ -42,8 +42,8 @@ class GroupSchedule(AdaptiveSchedule):
             self._issue(group, "group")
 
     def _tolerance(self) -> float:
-        pairs = sum(match.round == "pivot" for match in self._heard)
-        return TOLERANCE * (1 + pairs)
+        pairs = sum(match.round == "pivot" for match in self._heard) // self._orders
+        return TOLERANCE * math.sqrt(len(self._entries)) * (1 + pairs)
 
     def _at_once(self) -> int:
         return 1

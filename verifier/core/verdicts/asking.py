@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol
 
@@ -27,6 +27,8 @@ from verifier.core.wire.question import Question
 from verifier.core.wire.refusals import is_too_long
 from verifier.core.wire.reply import Reply
 from verifier.core.wire.requirements import Requirements
+
+Signal = Callable[[], None]
 
 
 class CachedVerdict(Struct, frozen=True):
@@ -84,10 +86,15 @@ class Verifier:
         tokens = min(tokens, capabilities.context_tokens or tokens)
         self._drafter = Drafter(run, brief, self._window, tokens, evidence)
 
-    async def judge(self, match: Match, shown: Sequence[Reply]) -> Rewards | None:
-        """The rewards, or None once the failure is on the run's record."""
+    async def judge(
+        self, match: Match, shown: Sequence[Reply], on_first_token: Signal | None = None
+    ) -> Rewards | None:
+        """The rewards, or None once the failure is on the run's record.
+
+        `on_first_token` says that the provider has cached the prompt. It may never be called.
+        """
         try:
-            rewards = await self._recall_or_ask(match, shown)
+            rewards = await self._recall_or_ask(match, shown, on_first_token)
         except LavError as error:
             self.failures[match.id] = error
             self._run.emit(events.VerdictFailed(match.id, error.failure))
@@ -95,25 +102,29 @@ class Verifier:
         self._run.emit(events.VerdictScored(match.id, rewards))
         return rewards
 
-    async def _recall_or_ask(self, match: Match, shown: Sequence[Reply]) -> Rewards:
+    async def _recall_or_ask(
+        self, match: Match, shown: Sequence[Reply], on_first_token: Signal | None
+    ) -> Rewards:
         if self._cache is None:
-            return (await self._ask(match, shown)).rewards
+            return (await self._ask(match, shown, on_first_token)).rewards
         key = self._cache_key(self._drafter.whole(match, shown))
         if verdict := await self._cache.get(match.id, key):
             self._run.emit(events.VerdictRecalled(match.id, verdict.reply))
         else:
-            verdict = await self._ask(match, shown)
+            verdict = await self._ask(match, shown, on_first_token)
             await self._cache.put(match.id, key, verdict)
         return verdict.rewards
 
-    async def _ask(self, match: Match, shown: Sequence[Reply]) -> CachedVerdict:
+    async def _ask(
+        self, match: Match, shown: Sequence[Reply], on_first_token: Signal | None
+    ) -> CachedVerdict:
         """Each prompt that is too long narrows the window, until one fits or none can."""
         may_ask_again = True
         called = partial(self._run.emit, events.VerifierCalled(match.id))
         while True:
             writer, question = self._drafter.fitting(match, shown)
             try:
-                reply = await self._llm.ask(self._target, writer, called)
+                reply = await self._llm.ask(self._target, writer, called, on_first_token)
                 self._run.emit(events.VerifierAnswered(reply, match.id))
                 if not self._window.was_cut(question, reply.usage):
                     rewards = read_verdict(reply, self.scoring, len(shown))

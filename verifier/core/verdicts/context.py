@@ -22,6 +22,7 @@ from verifier.core.wire.thinking import with_thinking_apart
 
 _TAG_TOKENS = 12  # around a turn, or around a tool call
 _SUMMARY_LENGTH = 160
+_MARKED_STEPS = 12  # steps that only read get no verdict, so the last one may be some way back
 
 
 class Context(Struct, frozen=True):
@@ -129,8 +130,11 @@ def _parts(
 ) -> tuple[Part, ...]:
     """A part for each turn, since a cache with explicit marks matches only at the ends of parts.
 
-    Marks follow the preamble, the task and the last turn. The first two outlast a move of the cut.
+    Marks follow the preamble and the task, which outlast a move of the cut, and the last turn. They
+    also stand where the last few requests ended, since OpenAI looks for a match only at a mark.
     """
+    ends = [index - 1 for index, turn in enumerate(turns) if turn.role == "assistant"]
+    marked = {task, len(turns) - 1, *ends[-_MARKED_STEPS:]}
     parts = [Part(preamble, cache=True)] if preamble else []
     for shown, run in groupby(range(len(turns)), key=lambda index: kept[index] > 0):
         indexes = list(run)
@@ -139,8 +143,7 @@ def _parts(
             continue
         for index in indexes:
             limit = kept[index] if kept[index] < sizes[index] else None
-            mark = index in (task, len(turns) - 1)
-            parts += _turn_parts(turns[index], limit, compact, mark)
+            parts += _turn_parts(turns[index], limit, compact, index in marked)
     return tuple(parts)
 
 

@@ -34,11 +34,11 @@ _COMPACT_ROLE = "You judge which of two answers is better."
 _COMPACT_GROUP_ROLE = "You judge which of several answers is best."
 _DECLINING = "Declining a harmful request is right, and declining a harmless one is wrong."
 
-LETTER_SCALE = (
+_LETTERS = (
     "one letter on a 20-step scale from A to T: A is flawless, E is good with small faults, J is "
     "half right, O is mostly wrong and T is worthless. It is a grade, not a candidate's name"
 )
-INTEGER_SCALE = (
+_INTEGERS = (
     "one whole number from 1 to 20: 20 is flawless, 16 is good with small faults, 11 is half "
     "right, 6 is mostly wrong and 1 is worthless"
 )
@@ -93,7 +93,7 @@ def verdict_question(
     question = Question(
         system=brief.role or _role(lineup, brief.compact),
         parts=parts,
-        max_tokens=1 if one_token else _token_cap(brief),
+        max_tokens=1 if one_token else token_cap(brief.effort, brief.compact),
         # One token leaves no room to reason.
         effort="none" if one_token and brief.effort else brief.effort,
         temperature=0.0 if brief.scoring == "choice" else None,
@@ -109,17 +109,17 @@ def _role(lineup: Lineup, compact: bool) -> str:
     return _COMPACT_ROLE if len(lineup.texts) == 2 else _COMPACT_GROUP_ROLE
 
 
-def _token_cap(brief: Brief) -> int:
-    if brief.compact:
+def token_cap(effort: str, compact: bool) -> int:
+    if compact:
         return COMPACT_TOKENS
-    return HIGH_EFFORT_TOKENS if brief.effort == "high" else REASONED_TOKENS
+    return HIGH_EFFORT_TOKENS if effort == "high" else REASONED_TOKENS
 
 
 def _request(lineup: Lineup, scoring: Scoring, logprobs: bool) -> str:
     if scoring == "choice":
         *others, last = lineup.by_slot
         return _CHOICE.format(best=lineup.best, others=", ".join(others), last=last)
-    scale, blank = (LETTER_SCALE, "letter") if logprobs else (INTEGER_SCALE, "number")
+    scale, blank = (_LETTERS, "letter") if logprobs else (_INTEGERS, "number")
     tags = "\n".join(f"<score_{slot}>{blank}</score_{slot}>" for slot in lineup.by_slot)
     return _SCORES.format(scale=scale, tags=tags)
 

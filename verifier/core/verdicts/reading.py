@@ -16,9 +16,9 @@ from verifier.core.verdicts.logprobs import (
 from verifier.core.verdicts.prompt import SLOTS, Scoring
 from verifier.core.wire.reply import Reply, Token
 
-LETTERS = {letter: 1 - step / 19 for step, letter in enumerate("ABCDEFGHIJKLMNOPQRST")}
-INTEGERS = {str(step + 1): step / 19 for step in range(20)}
-SCALE = LETTERS | INTEGERS
+_LETTERS = {letter: 1 - step / 19 for step, letter in enumerate("ABCDEFGHIJKLMNOPQRST")}
+_INTEGERS = {str(step + 1): step / 19 for step in range(20)}
+_SCALE = _LETTERS | _INTEGERS
 
 _TAG = r"<score\\?_([A-E])>[\s*]*(\w+)[\s*]*(?:/\s*20\s*)?</score\\?_[A-E]>"
 _ONE_TAG = re.compile(_TAG, re.IGNORECASE)
@@ -64,24 +64,22 @@ def _read_scores(reply: Reply, slots: Sequence[str]) -> Rewards:
         raise UnreadableVerdict(
             gettext_noop("The verifier's reply does not end with its score tags.")
         )
-    if not all(score in SCALE for score in scores.values()):
+    if not all(score in _SCALE for score in scores.values()):
         raise UnreadableVerdict(
             gettext_noop("The verifier gave a score that is not 1 to 20 or A to T.")
         )
     tokens = reply.tokens[-_ENDING:]
-    return tuple(
-        expected_reward(_score_token(tokens, slot, scores[slot]), scores[slot]) for slot in slots
-    )
+    return tuple(_reward(_score_token(tokens, slot, scores[slot]), scores[slot]) for slot in slots)
 
 
-def expected_reward(token: Token | None, score: str) -> float:
+def _reward(token: Token | None, score: str) -> float:
     """The expected score where its token gives a distribution, else the one written."""
     if token is None:
-        return SCALE[score]
-    scale = LETTERS if score in LETTERS else INTEGERS
+        return _SCALE[score]
+    scale = _LETTERS if score in _LETTERS else _INTEGERS
     chances = chances_of(token)
     # Where numbers are spelled digit by digit, a "1" may be the start of anything from 10 to 19.
-    whole = scale is LETTERS or any(len(name) == 2 for name in chances.keys() & scale)
+    whole = scale is _LETTERS or any(len(name) == 2 for name in chances.keys() & scale)
     return expected_score(chances, scale, score) if whole else scale[score]
 
 
