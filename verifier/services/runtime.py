@@ -71,7 +71,7 @@ class Runtime:
         self.board = Board(self.problems, self.cancel)
         listeners = [self.budgets.on_event, self.recorder.on_event, self.board.on_event]
         self.engine: Engine = _MeteredEngine(self.llm, listeners, self.budgets)
-        self._transport = transport
+        self.transport = transport
         self._threads: list[PeriodicThread] = []
         self._tasks: dict[str, asyncio.Task[Any]] = {}
         self._starting: asyncio.Task[None] | None = None
@@ -89,7 +89,7 @@ class Runtime:
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
         await self.board.close()
         await self.local.close()
-        await self._transport.aclose()
+        await self.transport.aclose()
         for thread in self._threads:
             await asyncio.to_thread(thread.close)
         if self._threads:
