@@ -124,7 +124,9 @@ class Verifier:
         while True:
             writer, question = self._drafter.fitting(match, shown)
             try:
-                reply = await self._llm.ask(self._target, writer, called, on_first_token)
+                reply = await self._llm.ask(
+                    self._target, writer, called, on_first_token=on_first_token
+                )
                 self._run.emit(events.VerifierAnswered(reply, match.id))
                 if not self._window.was_cut(question, reply.usage):
                     rewards = read_verdict(reply, self.scoring, len(shown))
