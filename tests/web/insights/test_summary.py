@@ -3,6 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.storage.history.records import finished, passed_through, store
+from verifier.core.failure import Failure
+from verifier.core.runs.record import CheckReport
+from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.reply import Usage
 from verifier.storage.history.deletion import delete_runs
 from verifier.storage.history.models import StoredRun
@@ -18,7 +21,7 @@ PRICES = {"gen": {"input": 1000, "output": 10_000}, "judge": {"input": 100, "out
 
 
 def whole(prices=PRICES, **scope):
-    return break_down(Scope(**scope), prices).whole
+    return break_down(Scope(**scope), PriceTable(prices)).whole
 
 
 def days_ago(days):
@@ -68,19 +71,65 @@ def test_causes(traffic):
 def test_wait_cost_and_calls(traffic):
     summary = whole()
     assert (summary.median_wait, summary.long_wait) == (2, 20)  # of 0.5, 1, 2, 4 and 20
-    assert summary.spending["first"] == (5 * 110, pytest.approx(5 * 0.2))
-    assert summary.spending["added"] == (10 * 110 + 4000, pytest.approx(10 * 0.2 + 4 * 0.1))
-    assert summary.token_multiple == pytest.approx(5650 / 550)
+    assert summary.spending.first == (5 * 110, pytest.approx(5 * 0.2))
+    assert summary.spending.added == (10 * 110 + 4000, pytest.approx(10 * 0.2 + 4 * 0.1))
+    assert summary.spending.added_multiple == pytest.approx(2.4)
+    assert whole({}).spending.added_multiple == pytest.approx(5100 / 550)
     assert summary.calls_saved == Share(48 - 12, 48)
+
+
+def test_a_skipped_step_costs_but_is_no_tournament():
+    store(finished(), finished(outcome="skipped", reason="only_reads", standings=[], winner=0))
+    summary = whole()
+    assert (summary.tournaments, summary.differed) == (1, Share(0, 1))
+    assert [(cause.reason, cause.share.hits) for cause in summary.skips] == [("only_reads", 1)]
+    assert summary.spending.added == (220, pytest.approx(0.4))
+    (bar,) = chart_of(break_down(Scope(), PriceTable()).by_day, None).bars
+    assert [part.runs for part in bar.segments] == [0, 1, 0]
+
+
+def test_shadow_runs_say_what_would_have_changed_and_at_what_cost():
+    shadow = {"shadow": True, "duration": 30, "verifier_usage": Usage(900, 100)}
+    unjudged = passed_through("shadow")
+    unjudged.answer_usage = Usage(100, 10)
+    store(finished(scores=[0.1, 0.9], **shadow), finished(**shadow), finished(), unjudged)
+    summary = whole()
+    assert summary.shadow[:3] == (2, Share(1, 2), 0.5)
+    assert summary.shadow.cost_of_a_change == pytest.approx(2 * (0.2 + 0.1))
+    assert summary.shadow.spending.added_multiple == pytest.approx(1.5)
+    assert summary.median_wait == 0
+    assert summary.total.cost == pytest.approx(7 * 0.2 + 2 * 0.1)
+
+
+def test_a_pick_by_the_checks_has_no_margin_and_owes_nothing_to_chance():
+    record = finished(standings=[], winner=1, stop="one_passed")
+    record.candidates[0].checks = CheckReport((Failure("empty", "Empty."),))
+    store(record)
+    summary = whole()
+    assert (summary.differed, summary.first_failed_checks) == (Share(1, 1), 1)
+    assert (summary.margin, summary.differed_by_chance) == (None, 1)
+
+
+def test_abandoned_judging_saves_no_calls():
+    store(finished(stop="abandoned", verifier_calls=2, full_calls=12))
+    assert whole().calls_saved == Share(0, 0)
+
+
+def test_tokens_that_an_older_release_stored_still_count():
+    store(finished())
+    total = DailyTotal.objects.get()
+    total.figures["tokens:input extra upstream gen"] = 1000
+    total.save()
+    assert whole().spending.added.tokens == 1110
 
 
 def test_a_cost_needs_a_price_for_every_model_that_was_paid():
     record = finished()
     record.candidates[1].model = "other model@elsewhere"
     store(record)
-    assert whole().spending["added"] == (110, None)
+    assert whole().spending.added == (110, None)
     prices = PRICES | {"other model": {"input": 1000, "output": 0}}
-    assert whole(prices).spending["added"] == (110, pytest.approx(0.1))
+    assert whole(prices).spending.added == (110, pytest.approx(0.1))
 
 
 def test_a_pick_that_repeats_the_first_answer_did_not_differ():
@@ -117,7 +166,7 @@ def test_deleted_runs_leave_the_figures():
 def test_the_chart_stacks_each_days_tournaments(traffic):
     store(finished(created=days_ago(6)))
     scope = Scope("7")
-    chart = chart_of(break_down(scope, {}).by_day, scope.first_day)
+    chart = chart_of(break_down(scope, PriceTable()).by_day, scope.first_day)
     assert [[part.runs for part in bar.segments] for bar in chart.bars] == [[0, 1, 0], [2, 2, 1]]
     assert chart.top == 6
     assert chart.bars[1].segments[-1].y == pytest.approx(100 / 6)
@@ -126,5 +175,5 @@ def test_the_chart_stacks_each_days_tournaments(traffic):
 
 def test_a_long_history_has_several_days_to_a_bar():
     store(finished(created=days_ago(899)), finished(created=days_ago(891)), finished())
-    chart = chart_of(break_down(Scope("all"), {}).by_day, None)
+    chart = chart_of(break_down(Scope("all"), PriceTable()).by_day, None)
     assert (chart.days_to_a_bar, [bar.segments[1].runs for bar in chart.bars]) == (10, [2, 1])

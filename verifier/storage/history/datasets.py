@@ -46,11 +46,14 @@ def preference_pairs(record: RunRecord) -> Iterator[Json]:
     if record.user_pick in answers:
         chosen = answers[record.user_pick]
         rejected = [i for i in distinct if i != chosen]
-    elif record.winner in answers:
-        chosen = answers[record.winner]
-        scores = {row.candidate: row.score for row in record.standings if row.score is not None}
+    elif record.outcome == "selected" and record.winner in answers:
+        chosen, scores = answers[record.winner], record.scores
         # All rank below the winner, even a reply that a gate put there with a higher score.
-        rejected = [i for i in distinct if scores.get(i) not in (None, scores.get(chosen))]
+        rejected = [
+            i
+            for i in distinct
+            if scores[i] not in (None, scores[chosen]) or record.candidates[i].failed_checks
+        ]
     else:
         return
     for index in rejected:

@@ -6,21 +6,25 @@ from statistics import fmean
 
 from verifier.core.runs.record import RunRecord
 from verifier.core.tournament.adaptive import CLEAR_LEAD
-from verifier.core.wire.reply import Usage
+from verifier.storage.measures.bills import token_figures
 from verifier.storage.measures.symptoms import TIE, answers_of, symptoms_of
 
 Figures = dict[str, float]
 
 #: Where each band of margins ends, the last one aside.
 MARGIN_BANDS = (0.05, CLEAR_LEAD, 0.25, 0.5)
+#: The figures that are also summed over shadow runs alone.
+_SHADOWED = ("runs", "picks", "differed", "differed by chance")
 
 
 def figures_of(record: RunRecord) -> Figures:
-    figures: Figures = {"runs": 1, record.outcome: 1}
-    if record.outcome in ("fallback", "passthrough"):
+    figures: Figures = {"runs": 1, record.outcome: 1} | token_figures(record)
+    if record.outcome in ("fallback", "passthrough", "skipped"):
         figures[f"{record.outcome}:{record.reason}"] = 1
-    if record.outcome != "passthrough":
-        figures |= _pick(record) | _effort(record) | _tokens(record) | symptoms_of(record)
+    if record.outcome not in ("passthrough", "skipped"):
+        figures |= _pick(record) | _effort(record) | symptoms_of(record)
+    if record.shadow:
+        figures |= {f"shadow {name}": figures.get(name, 0) for name in _SHADOWED}
     return {name: value for name, value in figures.items() if value}
 
 
@@ -34,7 +38,7 @@ def lead_of(record: RunRecord) -> float | None:
 
 
 def rewards_of(record: RunRecord) -> dict[int, float]:
-    """The reward of each distinct answer that was judged, on one scale for both schedules."""
+    """The reward of each distinct answer that was judged, on one scale for every schedule."""
     answers = answers_of(record)
     if record.settings.get("schedule") != "full":
         scores = ((standing.candidate, standing.score) for standing in record.standings)
@@ -51,12 +55,14 @@ def _pick(record: RunRecord) -> Figures:
     answers = answers_of(record)
     if record.outcome != "selected" or record.winner not in answers or len(answers) < 2:
         return {}
-    pick, first, distinct = answers[record.winner], answers.get(0), len(set(answers.values()))
+    pick, first = answers[record.winner], answers.get(0)
+    competing = {answer for i, answer in answers.items() if not record.candidates[i].failed_checks}
     figures: Figures = {
         "picks": 1,
-        "identical": int(distinct == 1),
+        "identical": int(len(set(answers.values())) == 1),
         "differed": int(pick != first),
-        "differed by chance": 1.0 if first is None else 1 - 1 / distinct,
+        "differed by chance": 1 - 1 / len(competing) if first in competing else 1.0,
+        "first failed checks": int(bool(record.candidates[0].failed_checks)),
     }
     rewards = rewards_of(record)
     if pick != first and pick in rewards and first in rewards:
@@ -70,23 +76,10 @@ def _effort(record: RunRecord) -> Figures:
     figures: Figures = {}
     ends = [c.ended for c in record.candidates if c.state == "complete" and c.ended is not None]
     if record.outcome in ("selected", "fallback") and ends:
-        wait = max(0.0, (record.duration or 0) - ends[0])
+        wait = 0.0 if record.shadow else max(0.0, (record.duration or 0) - ends[0])
         figures[f"wait:{round(wait, 2 if wait < 1 else 1 if wait < 10 else 0)}"] = 1
-    # A run that fell back was cut short, which is no saving.
-    if record.outcome == "selected" and record.full_calls:
+    # A run that was cut short is no saving.
+    cut_short = record.outcome != "selected" or record.stop in ("abandoned", "deadline")
+    if record.full_calls and not cut_short:
         figures |= {"calls": record.verifier_calls, "full calls": record.full_calls}
     return figures
-
-
-def _tokens(record: RunRecord) -> Figures:
-    """By model, since prices may be entered or changed later."""
-    spent = [
-        ("extra" if candidate.index else "first", record.route, candidate.model, candidate.usage)
-        for candidate in record.candidates
-    ]
-    spent.append(("verifier", record.verifier_route, record.verifier_model, record.verifier_usage))
-    tokens: Figures = defaultdict(int)
-    for role, route, model, usage in spent:
-        for part in Usage.__struct_fields__:
-            tokens[f"tokens:{part} {role} {route} {model}"] += getattr(usage, part)
-    return tokens

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from verifier.core.runs.record import TOURNAMENT
 from verifier.storage.measures.models import DailyTotal, Measure
 
 PERIODS = {
@@ -46,7 +47,8 @@ class Scope:
     @property
     def history_query(self) -> str:
         """The same runs, in the history page's terms."""
-        return urlencode(_given(since=self.first_day, model=self.model, session=self.session))
+        scope = _given(since=self.first_day, model=self.model, session=self.session)
+        return urlencode(scope | {"kind": TOURNAMENT})
 
     def totals(self) -> QuerySet[DailyTotal]:
         wanted = _given(day__gte=self.first_day, model=self.model)

@@ -8,11 +8,12 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from verifier.core.runs.cost import Prices, usage_cost
-from verifier.core.wire.reply import Usage
+from verifier.core.settings.prices import PriceTable
 from verifier.storage.history.labels import REASON_LABELS
+from verifier.storage.measures.bills import Bill, Spending, bills_in
 from verifier.storage.measures.measuring import MARGIN_BANDS, Figures
 from verifier.storage.measures.totals import add_to
+from verifier.web.insights.outlay import Outlay
 from verifier.web.insights.scope import Scope
 from verifier.web.insights.shares import Share
 
@@ -29,14 +30,21 @@ class Band(NamedTuple):
     share: Share
 
 
-class Spending(NamedTuple):
-    tokens: int
-    cost: float | None  # None where a model has no price
+class Shadow(NamedTuple):
+    runs: int
+    differed: Share
+    by_chance: float
+    spending: Outlay
+
+    @property
+    def cost_of_a_change(self) -> float | None:
+        cost = self.spending.added.cost
+        return cost / self.differed.hits if cost and self.differed.hits else None
 
 
 @dataclass(frozen=True)
 class Summary:
-    prices: Prices
+    prices: PriceTable
     figures: Figures = field(default_factory=dict)
 
     def count(self, name: str) -> int:
@@ -48,7 +56,7 @@ class Summary:
 
     @property
     def tournaments(self) -> int:
-        return self.runs - self.count("passthrough")
+        return self.runs - self.count("passthrough") - self.count("skipped")
 
     @property
     def differed(self) -> Share:
@@ -69,6 +77,24 @@ class Summary:
     @property
     def passed_through(self) -> Share:
         return Share(self.count("passthrough"), self.runs)
+
+    @property
+    def skipped(self) -> Share:
+        return Share(self.count("skipped"), self.runs)
+
+    @property
+    def first_failed_checks(self) -> int:
+        return self.count("first failed checks")
+
+    @property
+    def shadow(self) -> Shadow:
+        picks = self.count("shadow picks")
+        return Shadow(
+            self.count("shadow runs"),
+            Share(self.count("shadow differed"), picks),
+            self.figures.get("shadow differed by chance", 0) / max(1, picks),
+            self._outlay("shadow"),
+        )
 
     @property
     def calls_saved(self) -> Share:
@@ -99,6 +125,10 @@ class Summary:
         return self._causes("passthrough")
 
     @property
+    def skips(self) -> list[Cause]:
+        return self._causes("skipped")
+
+    @property
     def median_wait(self) -> float | None:
         return self._wait(0.5)
 
@@ -107,24 +137,20 @@ class Summary:
         return self._wait(0.95)
 
     @cached_property
-    def spending(self) -> dict[str, Spending]:
-        """On the first candidate, on the extra ones, on the verifier, and on those two as added."""
-        parts: dict[str, dict[str, int]] = defaultdict(dict)
-        for name, tokens in self._family("tokens").items():
-            part, payee = name.split(" ", 1)
-            parts[payee][part] = tokens
-        bills: dict[str, list[Spending]] = {"first": [], "extra": [], "verifier": []}
-        for payee, counts in parts.items():
-            role, route, model = payee.split(" ", 2)
-            usage = Usage(**counts)
-            bills[role].append(Spending(usage.total, usage_cost(usage, model, route, self.prices)))
-        bills["added"] = bills["extra"] + bills["verifier"]
-        return {role: _sum(items) for role, items in bills.items()}
+    def bills(self) -> list[Bill]:
+        return bills_in(self.figures)
 
-    @property
-    def token_multiple(self) -> float | None:
-        first = self.spending["first"].tokens
-        return 1 + self.spending["added"].tokens / first if first else None
+    @cached_property
+    def spending(self) -> Outlay:
+        """Pass-throughs are left out, since LAV did nothing to them."""
+        return self._outlay("judged", "shadow", "skipped")
+
+    @cached_property
+    def total(self) -> Spending:
+        return Spending.of(self.bills, self.prices)
+
+    def _outlay(self, *handlings: str) -> Outlay:
+        return Outlay.of([bill for bill in self.bills if bill.handling in handlings], self.prices)
 
     def _family(self, prefix: str) -> dict[str, int]:
         return {
@@ -153,7 +179,7 @@ class Breakdown(NamedTuple):
     by_verifier: dict[str, Summary]
 
 
-def break_down(scope: Scope, prices: Prices) -> Breakdown:
+def break_down(scope: Scope, prices: PriceTable) -> Breakdown:
     """Models and verifiers come busiest first."""
     days: dict[date, Summary] = defaultdict(lambda: Summary(prices))
     pairings: dict[tuple[str, str], Figures] = defaultdict(dict)
@@ -171,16 +197,9 @@ def break_down(scope: Scope, prices: Prices) -> Breakdown:
     return Breakdown(whole, dict(days), _busiest_first(models), _busiest_first(verifiers))
 
 
-_CHARTED = ("runs", "passthrough", "picks", "differed")
+_CHARTED = ("runs", "passthrough", "skipped", "picks", "differed")
 
 
 def _busiest_first(summaries: dict[str, Summary]) -> dict[str, Summary]:
-    judging = [(name, summary) for name, summary in summaries.items() if summary.tournaments]
+    judging = [(name, s) for name, s in summaries.items() if s.tournaments or s.skipped.hits]
     return dict(sorted(judging, key=lambda item: -item[1].tournaments))
-
-
-def _sum(bills: list[Spending]) -> Spending:
-    costs = [bill.cost for bill in bills if bill.cost is not None]
-    return Spending(
-        sum(bill.tokens for bill in bills), sum(costs) if len(costs) == len(bills) else None
-    )

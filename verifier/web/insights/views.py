@@ -41,7 +41,7 @@ async def review(request: HttpRequest) -> HttpResponse:
 
 
 def _insights(request: HttpRequest) -> HttpResponse:
-    prices = get_runtime().config.current.cost.prices
+    prices = get_runtime().config.current.prices
     scope = Scope.of(request.GET)
     breakdown, samples = break_down(scope, prices), agreements(scope)
     health = [
