@@ -8,6 +8,7 @@
 
   const checks = new WeakMap(); // a form's timer for its next check
   const requests = new WeakMap(); // what a form has in flight
+  const unconfirmed = new WeakSet(); // forms whose last save got no reply
   let answering = ""; // the action whose answer is being merged
 
   const bodyOf = (form) => form.querySelector(".card-body");
@@ -20,11 +21,12 @@
   }
 
   function openLinkedCard() {
-    const card = document.getElementById(location.hash.slice(1));
-    const toggle = card?.querySelector(":scope.card .card-toggle");
+    const linked = document.getElementById(location.hash.slice(1));
+    const toggle = linked?.closest(".card")?.querySelector(".card-toggle");
     if (!toggle) return;
     expand(toggle, true);
-    card.scrollIntoView();
+    linked.closest("details")?.setAttribute("open", "");
+    linked.scrollIntoView();
   }
 
   on("click", ".card-toggle", (toggle) => expand(toggle, toggle.ariaExpanded !== "true"));
@@ -41,6 +43,7 @@
       running.next = running.next?.button ? running.next : { action, button };
       return;
     }
+    if (button) unconfirmed.delete(form);
     const request = { action, button, label: button?.textContent, focused: document.activeElement };
     requests.set(form, request);
     htmx.trigger(form, "card:send");
@@ -67,19 +70,30 @@
     if (target !== form) return;
     const { action, button, label, focused, next } = requests.get(form);
     const { status } = detail.xhr;
+    const failure = form.querySelector(".card-failure");
     requests.delete(form);
     answering = "";
     bodyOf(form).disabled = false;
     if (!detail.successful && button) button.textContent = label;
-    if (action === "save" && !detail.successful) form.querySelector(".card-failure").textContent = form.dataset.failed;
-    if (action === "save" && status >= 200 && status < 300) saved(form);
-    else showDirty(form);
-    if (action.startsWith("preset:")) form.querySelector("[type=password]").value = "";
+    if (detail.successful) form.querySelector("[data-problem]")?.replaceChildren();
+    if (action.startsWith("save") && !detail.successful) {
+      // Without LAV's own refusal, the save may have gone through. `poll` finds out.
+      const isUnknown = status === 0 || status >= 500;
+      if (isUnknown) unconfirmed.add(form);
+      failure.textContent = isUnknown ? form.dataset.unconfirmed : form.dataset.failed;
+    }
+    if (detail.xhr.getResponseHeader("LAV-Saved")) saved(form);
+    else {
+      if (action === "confirm" && detail.successful) failure.textContent = form.dataset.failed;
+      showDirty(form);
+    }
+    if (action === "theirs:key") form.elements.key.value = "";
     if (button && form.isConnected) refocus(form, action, focused);
     if (next) send(form, next.action, next.button);
   });
 
   function saved(form) {
+    unconfirmed.delete(form);
     form.closest("dialog")?.close();
     for (const report of document.querySelectorAll(".route-report")) report.replaceChildren();
     showDirty(form);
@@ -89,14 +103,14 @@
 
   function refocus(form, action, focused) {
     const candidates = [
-      ["save", "test"].includes(action) && form.querySelector("[aria-invalid], .card-conflict button"),
+      /^(save|test)/.test(action) && form.querySelector("[aria-invalid], .card-conflict button"),
       form.elements[action.split(":")[1]],
       focused,
       form.querySelector(".card-toggle"),
     ];
     const next = candidates.find((element) => element?.isConnected && !element.disabled);
     next?.focus({ preventScroll: !next.name });
-    if (action === "test") form.querySelector(".findings")?.scrollIntoView({ block: "center" });
+    if (action === "test") form.querySelector(".route-report")?.scrollIntoView({ block: "center" });
   }
 
   function showDirty(form) {
@@ -120,6 +134,7 @@
   on("input", "[data-editor] [name]", ({ form, name }) => {
     // An answer to older text would overwrite the newer.
     if (requests.has(form)) requests.get(form).stale = true;
+    unconfirmed.delete(form);
     form.elements[`${name}.reset`]?.remove();
     bodyOf(form).dataset.dirty = "";
     for (const button of form.querySelectorAll("[data-needs-edits]")) button.disabled = false;
@@ -133,7 +148,13 @@
     control.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
+  const mayReplace = (button) => confirm(button.parentElement.dataset.replace);
+
   on("click", "[data-fill]", (button) => {
+    const presets = [...button.parentElement.querySelectorAll("[data-text]")];
+    const known = presets.flatMap(({ dataset }) => [dataset.fill, dataset.text]);
+    const text = controlOf(button).value.trim();
+    if (presets.length && text && !known.includes(text) && !mayReplace(button)) return;
     fill(controlOf(button), button.dataset.fill);
     if (!button.ariaPressed) controlOf(button).focus();
   });
@@ -142,7 +163,20 @@
     fill(list, [list.value.trim(), picker.value].filter(Boolean).join(", "));
     picker.value = "";
   });
-  on("click", "[data-do]", (button) => send(button.form, button.dataset.do, button));
+  on("click", "[data-do]", (button) => {
+    if (!button.dataset.url || makeWayFor(button)) send(button.form, button.dataset.do, button);
+  });
+  on("change", "[data-choice]", (radio) => send(radio.form, `choose:${radio.value}`, radio));
+
+  // A provider's preset replaces the URL, and a key must not follow from one address to another.
+  function makeWayFor(preset) {
+    const { url, key } = preset.form.elements;
+    if (["", preset.dataset.url].includes(url.value.trim())) return true;
+    const isTyped = ![...preset.parentElement.children].some(({ dataset }) => dataset.url === url.value);
+    if ((isTyped || key.value) && !mayReplace(preset)) return false;
+    key.value = "";
+    return true;
+  }
 
   on("submit", "[data-editor]", (form, event) => {
     event.preventDefault();
@@ -174,9 +208,11 @@
       return; // LAV is restarting, or the login has expired. The next edit will say so.
     }
     for (const view of document.querySelectorAll("[data-revision]")) {
-      if (revision <= Number(view.dataset.revision) || requests.has(view)) continue;
+      const isAsking = unconfirmed.has(view) && view.querySelector(".card-failure").textContent === view.dataset.unconfirmed;
+      if ((revision <= Number(view.dataset.revision) && !isAsking) || requests.has(view)) continue;
       view.dataset.revision = revision;
-      if (view.matches("[data-editor]")) send(view, "refresh");
+      // A slow save may land after the first look, so every later change gets another.
+      if (view.matches("[data-editor]")) send(view, unconfirmed.has(view) ? "confirm" : "refresh");
       else htmx.trigger(view, "card:send");
     }
     for (const view of document.querySelectorAll("[data-while-shown]")) {

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import PHONE, assert_accessible, assert_fits
+from tests.support.provider import Refusal
 
 MARKUP = '"></textarea><img src=x onerror=alert(1)> <b>&amp;'
 
@@ -28,7 +29,9 @@ class Card:
 
 def open_card(page, lav, name="verifier"):
     page.goto(f"{lav.url}/settings/#{name}")
-    return Card(page, name)
+    card = Card(page, name)
+    card.form.locator("summary").click()
+    return card
 
 
 @pytest.fixture
@@ -45,6 +48,7 @@ def test_a_card_starts_closed_and_keeps_its_draft_when_closed_again(page, lav):
     card = Card(page, "verifier")
     expect(card["numCandidates"]).to_be_hidden()
     card.toggle.click()
+    card.form.locator("summary").click()
     expect(card.save).to_be_disabled()
     expect(card.discard).to_be_disabled()
     card["numCandidates"].fill("5")
@@ -119,20 +123,92 @@ def test_the_card_locks_while_saving_and_keeps_drafts_on_failure(page, card, lav
     card["pivots"].fill("3")
     expect(card.row("pivots")).to_contain_text("Overridden")
     held = []
-    page.route("**/settings/cards/*/", lambda route: held.append(route))
+    page.route("**/settings/cards/*/", lambda route: held.append(route), times=1)
+    page.route("**/settings/revision/", lambda route: route.abort())
     with page.expect_request("**/settings/cards/*/"):
         card.save.click()
     expect(card.save).to_have_text("Saving…")
     expect(card.discard).to_be_disabled()
     held[0].abort()
-    expect(card.failure).to_contain_text("Nothing was saved")
+    expect(card.failure).to_contain_text("Checking whether it was saved")
     expect(page.locator("#toast")).to_contain_text("LAV did not answer")
-    expect(card["pivots"]).to_have_value("3")
     page.unroute_all()
+    expect(card.failure).to_contain_text("Nothing was saved")
+    expect(card["pivots"]).to_have_value("3")
     card.save.click()
     card.saved()
     expect(card.failure).to_be_empty()
     assert settings(lav)["pivots"] == 3
+
+
+def lose_the_reply(page, pattern):
+    """LAV gets the next save, and the page hears nothing."""
+
+    def forward(route):
+        if "do=save" not in route.request.post_data:
+            return route.continue_()
+        route.fetch()
+        return route.abort()
+
+    page.expect_errors("ERR_FAILED", "htmx:")
+    page.route(pattern, forward)
+
+
+def test_a_save_whose_reply_is_lost_turns_out_saved(page, card, lav):
+    card["pivots"].fill("3")
+    lose_the_reply(page, "**/settings/cards/*/")
+    card.save.click()
+    expect(page.locator("#announcer")).to_have_text("Saved")
+    card.saved()
+    expect(card.failure).to_be_empty()
+    assert settings(lav)["pivots"] == 3
+
+
+def test_a_level_is_staged_like_any_edit(page, lav):
+    page.goto(f"{lav.url}/settings/#verifier")
+    card = Card(page, "verifier")
+    expect(card.form.get_by_role("radio", name="Balanced")).to_be_checked()
+    card.form.get_by_role("radio", name="Thorough").check()
+    expect(card.form).to_contain_text("5 candidates + up to")
+    card.discard.click()
+    expect(card.form.get_by_role("radio", name="Balanced")).to_be_checked()
+    card.form.get_by_role("radio", name="Balanced").press("ArrowUp")
+    expect(card.form).to_contain_text("2 candidates + up to")
+    expect(card.form.get_by_role("radio", name="Light")).to_be_focused()
+    assert settings(lav)["numCandidates"] == 3
+    card.save.click()
+    card.saved()
+    assert (settings(lav)["numCandidates"], settings(lav)["sampling"]) == (2, "edits")
+
+
+def test_a_doubtful_verifier_is_saved_only_when_confirmed(card, lav):
+    card["verifierModel"].fill("big@2026")
+    card.save.click()
+    expect(card.form.get_by_role("alert")).to_contain_text("No route is named “2026”")
+    assert settings(lav)["verifierModel"] == ""
+    card.form.get_by_role("button", name="Save anyway").click()
+    card.saved()
+    assert settings(lav)["verifierModel"] == "big@2026"
+
+
+def test_a_failing_verifier_shows_on_an_open_page_until_it_recovers(page, card, lav, provider):
+    judge, provider.verifier = provider.verifier, Refusal(401, "Bad key")
+    lav.chat()
+    expect(page.locator("#troubles")).to_contain_text("LAV_UPSTREAM_KEY")
+    assert_accessible(page)
+    provider.verifier = judge
+    lav.chat()
+    expect(page.locator("#troubles")).to_be_empty()
+
+
+def test_a_preset_asks_before_it_replaces_typed_criteria(page, card):
+    card["criteria"].fill("My own words.")
+    page.once("dialog", lambda question: question.dismiss())
+    card.form.get_by_role("button", name="maths").click()
+    expect(card["criteria"]).to_have_value("My own words.")
+    page.once("dialog", lambda question: question.accept())
+    card.form.get_by_role("button", name="code", exact=True).click()
+    expect(card["criteria"]).to_have_value("code")
 
 
 def test_a_late_answer_does_not_overwrite_newer_typing(page, card, lav):
@@ -174,10 +250,11 @@ def test_a_conflict_is_shown_until_it_is_settled(page, new_page, card, lav, choi
     assert settings(lav)["numCandidates"] == kept
 
 
-def test_the_keyboard_alone_edits_and_saves(page, lav):
+def test_the_keyboard_alone_edits_and_saves(page, start_lav):
+    lav = start_lav()  # with no traffic, and so no link to the prices
     page.goto(f"{lav.url}/settings/")
     card = Card(page, "verifier")
-    for key in ("Tab", "Enter", "Tab", "Enter", "Tab", "Tab", "4", "Enter"):
+    for key in ("Tab", "Enter", "Tab", "Enter", "Tab", "Tab", "Enter", "Tab", "Tab", "4", "Enter"):
         page.keyboard.press(key)
     expect(card.row("numCandidates")).to_contain_text("Overridden")
     card.saved()
@@ -217,6 +294,7 @@ def test_the_cost_follows_the_draft(card):
 
 
 def test_model_lists_follow_the_provider(card):
+    card["verifierModel"].focus()
     options = card.row("verifierModel").locator("option")
     expect(options).to_have_text(
         ["gen@upstream", "model@upstream", "other-model@upstream", "local"]
@@ -241,6 +319,7 @@ def test_a_criteria_preset_can_be_picked_and_then_edited(card):
 def test_markup_stays_text(page, lav, provider):
     provider.models = [MARKUP]
     card = open_card(page, lav)
+    card["verifierModel"].focus()
     expect(card.row("verifierModel").locator("option").nth(1)).to_have_text(f"{MARKUP}@upstream")
     card["verifierModel"].fill(MARKUP)
     card["criteria"].fill("mine")
@@ -260,7 +339,7 @@ def test_every_open_card_is_accessible_and_fits(new_page, lav, options):
     lav.set(repeats=3)
     page = new_page(**options)
     page.goto(f"{lav.url}/settings/")
-    for toggle in page.locator(".card-toggle").all():
+    for toggle in page.locator(".card-toggle, .card summary").all():
         toggle.click()
     assert_accessible(page)
     assert_fits(page)

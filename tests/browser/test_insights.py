@@ -84,6 +84,29 @@ def test_reviewing_by_keyboard_feeds_agreement_and_the_eval_file(page, lav, sess
     }
 
 
+def test_a_double_click_answers_one_run(page, lav, session, judge):
+    judge("First", 10, 11)
+    judge("Second", 10, 14)
+    page.goto(f"{lav.url}/insights/review/?session={session}")
+    page.get_by_role("button", name="They are equally good").click()
+    expect(page.locator(".turn.user p")).to_have_text("Second")
+    page.get_by_role("button", name="They are equally good").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.reload()
+    expect(page.locator("[data-progress]")).to_have_text("Reviewed: 1")
+
+
+def test_preference_pairs_are_those_of_the_runs_that_the_page_counts(page, lav, session, judge):
+    judge("Counted", 3, 18)
+    page.goto(f"{lav.url}/insights/?session={session}")
+    link = page.get_by_role("link", name="Preference pairs")
+    assert "kind=tournament" in link.get_attribute("href")
+    with page.expect_download() as download:
+        link.click()
+    assert json.loads(download.value.path().read_text())["prompt"][0]["content"] == "Counted"
+
+
 def test_earlier_turns_open_inside_the_review(page, lav, session):
     turns = [{"role": ("user", "assistant")[n % 2], "content": f"Turn {n}."} for n in range(9)]
     lav.chat(headers={"X-LAV-Session": session}, messages=turns)

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import PHONE, assert_accessible, assert_fits
+from tests.browser.test_cards import lose_the_reply
 from tests.support.provider import BEST_ANSWER, Refusal
 
 KEY = "sk-dummy-typed-key"
@@ -54,14 +55,49 @@ def test_from_first_start_to_a_verified_answer(page, start_lav, provider):
     expect(first.locator(".pill")).to_have_count(0)
 
 
-def test_a_preset_fills_the_form_and_drops_a_typed_key(page, lav):
-    dialog = draft_route(page, lav, key=KEY)
+def test_a_preset_keeps_what_was_typed_but_no_key_follows_to_another_url(page, lav):
+    dialog = draft_route(page, lav, key=KEY, model="mine")
     button(dialog, "DeepSeek").click()
     expect(dialog.get_by_label("Base URL")).to_have_value("https://api.deepseek.com")
-    expect(dialog.get_by_label("API key")).to_have_value("")
+    expect(dialog.get_by_label("API key")).to_have_value(KEY)
+    page.once("dialog", lambda question: question.dismiss())
+    button(dialog, "OpenAI").click()
+    expect(dialog.get_by_label("API key")).to_have_value(KEY)
+    page.once("dialog", lambda question: question.accept())
     button(dialog, "Ollama").click()
     expect(dialog.get_by_label("Name", exact=True)).to_have_value("ollama")
+    expect(dialog.get_by_label("API key")).to_have_value("")
+    expect(dialog.get_by_label("Default model")).to_have_value("mine")
     expect(dialog.get_by_label("Anthropic Messages URL")).to_have_value("")
+
+
+def test_a_new_route_whose_reply_is_lost_turns_out_saved(page, lav, provider):
+    dialog = draft_route(page, lav, name="mine", url=provider.url + "/", key=KEY)
+    lose_the_reply(page, "**/settings/new-route/")
+    button(dialog, "Save").click()
+    expect(page.locator("dialog")).to_have_count(0)
+    expect(page.get_by_role("region", name="mine")).to_be_visible()
+
+
+@pytest.mark.parametrize(("choice", "kept"), [("Keep mine", "sk-mine"), ("Use theirs", "sk-other")])
+def test_a_key_saved_in_another_tab_is_not_overwritten_unseen(
+    page, new_page, lav, provider, choice, kept
+):
+    button(add_route(page, lav, name="mine", url=provider.url, key=KEY), "Edit").click()
+    dialog, other = page.get_by_role("dialog"), new_page()
+    dialog.get_by_label("Default model").fill("model")
+    other.goto(f"{lav.url}/settings/#provider-mine")
+    button(other, "Edit").click()
+    other.get_by_role("dialog").get_by_label("API key").fill("sk-other")
+    with page.expect_response(lambda reply: "do=refresh" in (reply.request.post_data or "")):
+        button(other.get_by_role("dialog"), "Save").click()
+    dialog.get_by_label("API key").fill("sk-mine")
+    expect(dialog.get_by_role("alert")).to_contain_text("The key was changed elsewhere")
+    button(dialog, choice).click()
+    button(dialog, "Save").click()
+    expect(page.locator("dialog")).to_have_count(0)
+    lav.chat(model="model@mine")
+    assert provider.candidate_calls[-1].key == kept
 
 
 def test_a_changed_url_asks_for_the_key_again(page, lav, provider):
@@ -100,7 +136,7 @@ def test_a_route_in_use_is_not_deleted(page, lav, provider):
     row = add_route(page, lav, name="mine", url=provider.url)
     lav.set(verifierProvider="mine")
     button(row, "Delete").click()
-    expect(page.locator("#toast")).to_contain_text("Change these settings first: verifierProvider")
+    expect(page.locator("#toast")).to_contain_text("Verifier provider (global settings)")
     lav.set(verifierProvider=None)
     button(row, "Delete").click()
     expect(row).to_have_count(0)
@@ -117,6 +153,8 @@ def test_another_tab_sees_a_new_route(page, new_page, lav, provider):
 
 def test_model_lists_take_in_a_new_route(page, new_page, lav, provider):
     page.goto(f"{lav.url}/settings/#verifier")
+    page.get_by_text("All settings").click()
+    page.locator("[name=verifierModel]").focus()
     options = page.locator(".card-field:has([name=verifierModel]) option")
     expect(options).to_contain_text(["model@upstream"])
     add_route(new_page(), lav, name="mine", url=provider.url)

@@ -153,6 +153,19 @@ def test_period_model_and_session_narrow_the_runs():
     assert whole(model="b", session="s").runs == 1
 
 
+def test_a_client_key_narrows_the_runs_with_or_without_a_session():
+    store(
+        finished(client_key="ci"),
+        finished(client_key="ci", session="key:ci/s"),
+        finished(session="s"),
+    )
+    assert whole(key="ci").total == (440, pytest.approx(0.8))
+    assert Scope(key="ci").measures().count() == 2
+    assert (whole(key="ci", session="key:ci/s").runs, whole(key="ci", session="s").runs) == (1, 0)
+    delete_runs(StoredRun.objects.all())
+    assert not DailyTotal.objects.exists()
+
+
 def test_deleted_runs_leave_the_figures():
     store(finished(scores=[0.1, 0.4], session="s"))
     before = whole().figures

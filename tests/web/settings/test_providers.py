@@ -31,6 +31,17 @@ async def test_every_field_is_saved(runtime, add, provider):
     )
 
 
+async def test_the_fields_for_translation_are_saved_and_cleared(runtime, add, async_client):
+    await add(serves="chat + messages", model_map='{"claude-*": "big"}')
+    assert (mine(runtime).serves, mine(runtime).model_map) == (
+        ("chat", "messages"),
+        {"claude-*": "big"},
+    )
+    assert '"chat + messages" selected' in (await async_client.get(EDIT)).text
+    await async_client.post(EDIT, {"serves": "", "model_map": ""})
+    assert (mine(runtime).serves, mine(runtime).model_map) == ((), {})
+
+
 @pytest.mark.parametrize(
     "bad",
     [
@@ -41,6 +52,8 @@ async def test_every_field_is_saved(runtime, add, provider):
         {"extra_body": "[1]"},
         {"extra_body": '{"a": NaN}'},
         {"concurrency": "-1"},
+        {"serves": "smtp"},
+        {"model_map": '{"a": 1}'},
         {"key_variable": "LAV_TOKEN"},
     ],
 )
@@ -94,8 +107,8 @@ async def test_testing_a_draft_uses_the_stored_key_and_saves_nothing(
 ):
     await add(key=KEY)
     await async_client.post(EDIT, {"do": "test", "model": "other-model"})
-    (call,) = provider.candidate_calls
-    assert (call.key, call.body["model"]) == (KEY, "other-model")
+    asked = {(call.key, call.body["model"]) for call in provider.candidate_calls}
+    assert asked == {(KEY, "other-model")}
     assert mine(runtime).model == ""
 
 
@@ -127,6 +140,9 @@ async def test_a_preset_makes_a_valid_draft(runtime, async_client, preset):
         (ModelStatus("downloading", "m", 1, 4), '<progress value="1" max="4"'),
         (ModelStatus("failed", "m", error="No <disk>"), "No &lt;disk&gt;"),
         (ModelStatus("ready", "m"), "Ready"),
+        (ModelStatus("idle", "m", download_bytes=6 * 10**9), "6.00 GB"),
+        (ModelStatus("ready", "m", upgrade=ModelStatus("idle", "new")), "available: new"),
+        (ModelStatus("ready", "m", upgrade=ModelStatus("ready", "new")), "new is downloaded"),
     ],
 )
 async def test_the_embedded_model_shows_its_status(runtime, async_client, status, shown):

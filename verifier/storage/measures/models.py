@@ -35,7 +35,8 @@ class DailyTotal(models.Model):
 
     key = models.CharField(max_length=32, primary_key=True)  # a hash of the next four
     day = models.DateField()
-    session = LabelField()  # blank for the sum over all runs, with a session or without
+    # Blank for the sum over all runs, and a client key's session prefix for the sum over its runs.
+    session = LabelField()
     model = LabelField()
     verifier = LabelField()
     figures = DocumentField()

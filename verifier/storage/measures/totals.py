@@ -6,8 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from django.db.models import F
+
 from verifier.core.runs.record import RunRecord
 from verifier.storage.history.writing import chunks, insert
+from verifier.storage.keys.requester import session_prefix
 from verifier.storage.measures.measuring import Figures, figures_of, lead_of
 from verifier.storage.measures.models import DailyTotal, Measure
 
@@ -16,6 +19,7 @@ _RESIDUE = 1e-9
 
 
 def add_measures(records: Sequence[RunRecord]) -> None:
+    counted = [record for record in records if record.outcome != "running" and record.is_traffic]
     measures = [
         {
             "run_id": record.id,
@@ -27,15 +31,16 @@ def add_measures(records: Sequence[RunRecord]) -> None:
             "lottery": zlib.crc32(record.id.encode()) >> 1,
             "figures": figures_of(record),
         }
-        for record in records
-        if record.outcome != "running" and record.is_traffic
+        for record in counted
     ]
     insert(Measure, measures)
-    _change_totals(measures, 1)
+    keyed = zip(measures, counted, strict=True)
+    _change_totals((measure | {"key": record.client_key} for measure, record in keyed), 1)
 
 
 def subtract_measures(run_ids: Sequence[str]) -> None:
-    _change_totals(Measure.objects.filter(run__in=run_ids).values(), -1)
+    measures = Measure.objects.filter(run__in=run_ids).annotate(key=F("run__client_key"))
+    _change_totals(measures.values(), -1)
 
 
 def add_to(total: Figures, figures: Mapping[str, float], sign: int = 1) -> None:
@@ -50,7 +55,7 @@ def _change_totals(measures: Iterable[Mapping[str, Any]], sign: int) -> None:
         own, model, verifier = (
             measure[name].replace("\0", "\ufffd") for name in ("session", "model", "verifier")
         )
-        for session in {"", own}:
+        for session in {"", own, measure["key"] and session_prefix(measure["key"])}:
             add_to(changes[measure["day"], session, model, verifier], measure["figures"], sign)
     groups = {hashlib.sha256(repr(group).encode()).hexdigest()[:32]: group for group in changes}
     for keys in chunks(list(groups)):

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from verifier.core.runs.record import TOURNAMENT
+from verifier.storage.keys.requester import session_prefix
 from verifier.storage.measures.models import DailyTotal, Measure
 
 PERIODS = {
@@ -28,11 +29,12 @@ class Scope:
     period: str = DEFAULT_PERIOD
     model: str = ""
     session: str = ""
+    key: str = ""  # a client key's name
 
     @classmethod
     def of(cls, query: Mapping[str, Any]) -> Self:
         period = query["period"] if query.get("period") in PERIODS else DEFAULT_PERIOD
-        return cls(period, query.get("model", ""), query.get("session", ""))
+        return cls(period, *(query.get(name, "") for name in ("model", "session", "key")))
 
     @property
     def first_day(self) -> date | None:
@@ -47,16 +49,19 @@ class Scope:
     @property
     def history_query(self) -> str:
         """The same runs, in the history page's terms."""
-        scope = _given(since=self.first_day, model=self.model, session=self.session)
+        scope = _given(since=self.first_day, model=self.model, session=self.session, key=self.key)
         return urlencode(scope | {"kind": TOURNAMENT})
 
     def totals(self) -> QuerySet[DailyTotal]:
         wanted = _given(day__gte=self.first_day, model=self.model)
-        return DailyTotal.objects.filter(session=self.session, **wanted)
+        prefix = session_prefix(self.key) if self.key else ""
+        if self.session and not self.session.startswith(prefix):
+            return DailyTotal.objects.none()
+        return DailyTotal.objects.filter(session=self.session or prefix, **wanted)
 
     def measures(self) -> QuerySet[Measure]:
         wanted = _given(day__gte=self.first_day, model=self.model, session=self.session)
-        return Measure.objects.filter(**wanted)
+        return Measure.objects.filter(**wanted, **_given(run__client_key=self.key))
 
 
 def _given(**values: object) -> dict[str, object]:

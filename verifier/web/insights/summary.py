@@ -197,6 +197,11 @@ def break_down(scope: Scope, prices: PriceTable) -> Breakdown:
     return Breakdown(whole, dict(days), _busiest_first(models), _busiest_first(verifiers))
 
 
+def recent_traffic(prices: PriceTable) -> Summary:
+    """All runs of the period that Insights opens with."""
+    return break_down(Scope(), prices).whole
+
+
 _CHARTED = ("runs", "passthrough", "skipped", "picks", "differed")
 
 

@@ -58,7 +58,7 @@ def _insights(request: HttpRequest) -> HttpResponse:
         "health": health[:MOST_VERIFIERS],
         "agreement": samples,
         "has_picks": any(sample.picks or sample.ties for sample in samples.values()),
-        **filter_choices(scope.model, scope.session),
+        **filter_choices(scope.model, scope.session, scope.key),
     }
     return render(request, "insights/insights.html", context)
 

@@ -6,12 +6,15 @@ from django.utils.translation import gettext_lazy as _
 from verifier.core.routes.route import LOCAL
 from verifier.core.settings.groups import CheckSettings, CostSettings, HistorySettings, Settings
 from verifier.core.tournament.schedule import Rules
-from verifier.core.tournament.schedules import SCHEDULES
+from verifier.core.tournament.schedules import SCHEDULES, schedule_for
 from verifier.web.settings.cards.registry import Card, register_card
+from verifier.web.settings.cost_editor import CostEditor
+from verifier.web.settings.levels import is_off
+from verifier.web.settings.verifier_editor import VerifierEditor
 
 
 def request_cost(settings: Settings) -> str:
-    if not settings.enabled or settings.num_candidates < 2:
+    if is_off(settings):
         return gettext("Each request passes through: 1 call")
     embedded = (settings.verifier_provider or settings.verifier_model) == LOCAL
     rules = Rules(
@@ -20,12 +23,23 @@ def request_cost(settings: Settings) -> str:
         repeats=settings.repeats,
         deterministic=settings.scoring == "choice" or (settings.scoring == "auto" and embedded),
     )
-    calls = SCHEDULES[settings.schedule].most_calls(rules)
-    return ngettext(
-        "Each request: %(candidates)s candidates + up to %(calls)s verifier call",
-        "Each request: %(candidates)s candidates + up to %(calls)s verifier calls",
-        calls,
-    ) % {"candidates": settings.num_candidates, "calls": calls}
+    schedules = {schedule_for(settings.schedule, tools) for tools in (False, True)}
+    calls = max(SCHEDULES[name].most_calls(rules) for name in schedules)
+    counts = {"candidates": settings.num_candidates, "calls": calls}
+    if settings.sampling == "shadow":
+        return ngettext(
+            "%(share)s of requests: %(candidates)s candidates + up to %(calls)s verifier call",
+            "%(share)s of requests: %(candidates)s candidates + up to %(calls)s verifier calls",
+            calls,
+        ) % (counts | {"share": f"{settings.shadow_percent}%"})
+    return (
+        ngettext(
+            "Each request: %(candidates)s candidates + up to %(calls)s verifier call",
+            "Each request: %(candidates)s candidates + up to %(calls)s verifier calls",
+            calls,
+        )
+        % counts
+    )
 
 
 def what_is_kept(settings: HistorySettings) -> str:
@@ -46,6 +60,7 @@ VERIFIER = register_card(
         Settings,
         summary=request_cost,
         position=0,
+        editor=VerifierEditor,
     )
 )
 register_card(
@@ -74,5 +89,6 @@ register_card(
         _("Limits in dollars or tokens, and your own prices."),
         CostSettings,
         position=90,
+        editor=CostEditor,
     )
 )

@@ -15,8 +15,8 @@ from verifier.services.runtime import get_runtime
 from verifier.storage.config.snapshot import Config
 from verifier.web.playground.clients.connection import Connection
 from verifier.web.responses import explained
-from verifier.web.settings.cards.editor import Form, latest_config, show, submit
-from verifier.web.settings.presets import PRESETS
+from verifier.web.settings.cards.editor import SAVED, Form, latest_config, show, submit
+from verifier.web.settings.presets import PRESETS, Preset
 from verifier.web.settings.probe import ProbeResult, probe
 from verifier.web.settings.route_editor import RouteEditor
 
@@ -35,8 +35,11 @@ async def routes(request: HttpRequest) -> HttpResponse:
     return render(request, "settings/routes.html", listing(request, await latest_config()))
 
 
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 async def local_status(request: HttpRequest) -> HttpResponse:
+    """A POST accepts the offer of a better model."""
+    if request.method == "POST":
+        get_runtime().local.upgrade()
     return render(request, "settings/local.html", {"local": get_runtime().local.status})
 
 
@@ -51,14 +54,10 @@ async def edit(request: HttpRequest, name: str = "") -> HttpResponse:
     posted = request.POST.dict()
     for preset in PRESETS:
         if posted.get("do") == f"preset:{preset.route.name}":
-            # A key that was typed for another provider is dropped with the rest.
-            posted = {"do": "check"} | {
-                slot.setting.key: slot.text_for(getattr(preset.route, slot.setting.key, None))
-                for slot in open_editor(await latest_config()).slots()
-            }
+            posted = _with_preset(posted, preset, open_editor(await latest_config()))
     form = await submit(posted, open_editor)
     if form.saved:
-        return HttpResponse(status=204)
+        return HttpResponse(status=204, headers={SAVED: "true"})
     report = None
     if form.action == "test" and not form.invalid:
         try:
@@ -67,6 +66,22 @@ async def edit(request: HttpRequest, name: str = "") -> HttpResponse:
             form.mark(error.fields)
     chosen = next((preset for preset in PRESETS if preset.route.url == form.values["url"]), None)
     return show(request, form, presets=PRESETS, chosen=chosen, report=report)
+
+
+def _with_preset(posted: dict[str, Any], preset: Preset, editor: RouteEditor) -> dict[str, Any]:
+    """Replaces the addresses, and what the last preset filled in. What was typed stays."""
+    url = posted.get("url", "").strip()
+    last = next((it.route for it in PRESETS if it.route.url == url), Route(name=""))
+    filled = posted | {"do": "check"}
+    for slot in editor.slots():
+        key, text = slot.setting.key, posted.get(slot.setting.key, "").strip()
+        is_typed = text not in ("", slot.text_for(getattr(last, key, None)))
+        if key in ("url", "messages_url") or not is_typed:
+            filled[key] = slot.text_for(getattr(preset.route, key, None))
+    # A key, or its variable, that was meant for another address must not go to this one.
+    if url not in ("", preset.route.url):
+        filled["key"] = filled["key_variable"] = ""
+    return filled
 
 
 @require_POST

@@ -5,6 +5,7 @@ from verifier.web.settings import providers, sessions, views
 urlpatterns = [
     path("settings/", views.page, name="settings"),
     path("settings/revision/", views.revision, name="settings-revision"),
+    path("settings/troubles/", views.troubles, name="settings-troubles"),
     path("settings/models/", views.model_options, name="model-options"),
     path("settings/cards/<slug:name>/", views.card, name="settings-card"),
     path("settings/local/", providers.local_status, name="local-status"),

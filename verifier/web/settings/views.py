@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import partial
+from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -10,11 +11,15 @@ from django.views.decorators.http import require_POST, require_safe
 
 from verifier.core.routes.route import Target
 from verifier.services.runtime import get_runtime
+from verifier.storage.config.snapshot import Config
 from verifier.web.settings.cards.editor import Form, latest_config, show, submit
 from verifier.web.settings.cards.layers import GlobalEditor
-from verifier.web.settings.cards.registry import CARDS
+from verifier.web.settings.cards.registry import CARDS, Card
 from verifier.web.settings.probe import offered_models
 from verifier.web.settings.providers import listing
+from verifier.web.settings.verifier_review import why_unjudged
+
+MOST_TROUBLES = 3
 
 
 @require_safe
@@ -22,15 +27,32 @@ from verifier.web.settings.providers import listing
 async def page(request: HttpRequest) -> HttpResponse:
     config = await latest_config()
     cards = sorted(CARDS.values(), key=lambda card: card.position)
-    forms = [Form(GlobalEditor(card, config)) for card in cards]
-    return render(request, "settings/page.html", {"forms": forms, **listing(request, config)})
+    forms = [await Form(_editor(card, config)).with_extras() for card in cards]
+    context = {"forms": forms, **_troubles(config), **listing(request, config)}
+    return render(request, "settings/page.html", context)
 
 
 @require_POST
 async def card(request: HttpRequest, name: str) -> HttpResponse:
     if name not in CARDS:
         raise Http404
-    return show(request, await submit(request.POST, partial(GlobalEditor, CARDS[name])))
+    return show(request, await submit(request.POST, partial(_editor, CARDS[name])))
+
+
+def _editor(card: Card, config: Config) -> GlobalEditor:
+    return (card.editor or GlobalEditor)(card, config)
+
+
+@require_safe
+async def troubles(request: HttpRequest) -> HttpResponse:
+    return render(request, "settings/troubles.html", _troubles(get_runtime().config.current))
+
+
+def _troubles(config: Config) -> dict[str, Any]:
+    return {
+        "misconfigured": why_unjudged(config.settings, config.routes),
+        "failing": get_runtime().engine.breaker.failing()[:MOST_TROUBLES],
+    }
 
 
 @require_safe

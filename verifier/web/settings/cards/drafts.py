@@ -29,6 +29,8 @@ class Slot:
     inherited: Any
     #: Names the layer that `inherited` comes from. Such a slot is shown blank while it inherits.
     source: str = ""
+    #: Stands for a stored value that is never shown, and changes when that does.
+    stamp: str = ""
 
     @property
     def is_switch(self) -> bool:
@@ -76,11 +78,21 @@ class Draft:
             return cls.clean(slot)
         if resetting or typed != text_then:
             draft._interpret()
-        if draft.dirty and action != "mine":
-            draft.conflict = stored_then != stored_now
+        # Nobody can have seen a hidden value change, so even an earlier change is a conflict.
+        if (draft.dirty or slot.stamp) and action != "mine":
+            draft.conflict = draft.dirty and stored_then != stored_now
         else:
             draft.began, draft.resetting = now, resetting and draft.dirty
         return draft
+
+    @classmethod
+    def staged(cls, slot: Slot, posted: Mapping[str, Any], value: Any) -> "Draft":
+        """As if `value` had been typed, or the field reset if that is its default."""
+        key = slot.setting.key
+        is_default = value == slot.inherited and not slot.source
+        began = posted.get(f"{key}.began", _state(slot))
+        typed = {key: slot.setting.kind.format(value), f"{key}.began": began}
+        return cls.read(slot, typed, "reset" if is_default else "")
 
     def _interpret(self) -> None:
         slot, kind = self.slot, self.slot.setting.kind
@@ -118,7 +130,7 @@ class Draft:
 
 def _state(slot: Slot) -> str:
     text = slot.text_for(slot.stored).strip()
-    return f"{digest(text)}:{'' if slot.stored is None else digest(text)}"
+    return f"{digest(text)}:{slot.stamp or ('' if slot.stored is None else digest(text))}"
 
 
 def digest(text: str) -> str:

@@ -18,7 +18,7 @@ from verifier.web.settings.cards.registry import Card
 class GlobalEditor(CardEditor):
     def __init__(self, card: Card, config: Config) -> None:
         self.card, self.config = card, config
-        self.name, self.advanced = card.name, card.advanced
+        self.name, self.advanced = card.name, card.advanced or self.advanced
         self.url = reverse("settings-card", args=[card.name])
 
     def slots(self) -> list[Slot]:

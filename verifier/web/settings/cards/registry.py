@@ -9,6 +9,8 @@ from verifier.core.settings.declaration import SettingsGroup
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
+    from verifier.web.settings.cards.layers import GlobalEditor
+
 
 @dataclass(frozen=True)
 class Card:
@@ -20,6 +22,7 @@ class Card:
     #: From the group as drafted to a line beside the Save button.
     summary: Callable[[Any], str] | None = None
     position: int = 50
+    editor: "type[GlobalEditor] | None" = None  # for a card that does more than edit its fields
 
 
 CARDS: dict[str, Card] = {}

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from verifier.core.routes.table import RouteTable
 from verifier.core.settings import kinds
 from verifier.core.settings.declaration import SETTINGS, Setting
-from verifier.core.verdicts.criteria import PRESETS
+from verifier.core.verdicts.criteria import AUTO, PRESETS, preset_name
 from verifier.web.settings.cards.drafts import Draft, Secret, digest
 
 
@@ -102,11 +102,11 @@ class Widget:
 
     @property
     def presets(self) -> Mapping[str, str]:
-        return PRESETS if isinstance(self.setting.kind, kinds.Rubric) else {}
+        return {AUTO: "", **PRESETS} if isinstance(self.setting.kind, kinds.Rubric) else {}
 
     @property
     def preset(self) -> str:
-        return str(self.draft.effective).lower()
+        return preset_name(str(self.draft.effective))
 
     @property
     def preset_text(self) -> str:
