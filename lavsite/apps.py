@@ -6,7 +6,8 @@ class LavsiteConfig(AppConfig):
     name = "lavsite"
 
     def ready(self) -> None:
-        from lavsite.checks import check_deployment, check_variables
+        from lavsite.checks import check_config_file, check_deployment, check_variables
 
         check_variables()
+        check_config_file()
         checks.register(check_deployment, checks.Tags.security, deploy=True)

@@ -12,6 +12,7 @@ import dj_database_url
 
 VARIABLES = (
     "LAV_HOME",
+    "LAV_CONFIG",
     "LAV_UPSTREAM_URL",
     "LAV_UPSTREAM_KEY",
     "LAV_UPSTREAM_MODEL",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 BACKLOG = 10_000
 REPEAT_SECONDS = 60
 _OWN_LOGGERS = ("lavsite", "verifier", "judge")
+_TRACE_EXPORTER = "opentelemetry.exporter.otlp.proto.http.trace_exporter"
 
 log = logging.getLogger("lavsite.runs")
 _stderr = logging.StreamHandler()
@@ -77,6 +78,8 @@ def configure(options: Mapping[str, str]) -> None:
     logging.getLogger("channels_redis").setLevel(logging.CRITICAL)
     # It alone says why PostgreSQL cannot be reached, but several times a second.
     logging.getLogger("psycopg.pool").addFilter(Unrepeated())
+    # It would report each try of each batch while a collector is down.
+    logging.getLogger(_TRACE_EXPORTER).addFilter(Unrepeated())
 
 
 def log_run(record: "RunRecord") -> None:

@@ -12,6 +12,7 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 LAV_HOME = prepare_home()
+LAV_CONFIG = environment.text("LAV_CONFIG")
 LAV_UPSTREAM_URL = environment.text("LAV_UPSTREAM_URL")
 LAV_UPSTREAM_KEY = environment.text("LAV_UPSTREAM_KEY")
 LAV_UPSTREAM_MODEL = environment.text("LAV_UPSTREAM_MODEL")
@@ -35,9 +36,9 @@ SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$", r"^api/"]
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
-    "lavsite",
     "verifier",
     "judge",
+    "lavsite",  # after the apps whose settings the config file may name
     "django.contrib.humanize",
     "django.contrib.sessions",
     "django.contrib.staticfiles",

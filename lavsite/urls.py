@@ -10,6 +10,7 @@ urlpatterns = [
     path("login/", access.login, name="login"),
     path("logout/", access.logout, name="logout"),
     path("language/", set_language, name="set_language"),
+    path("", include("verifier.web.keys.urls")),
     path("", include("verifier.urls")),
     path("", include("judge.urls")),
 ]

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.http import parse_cookie
 
 from lavsite.access import logins
+from lavsite.access.client_keys import check_reach, known_key, offered_key
 from lavsite.access.hosts import is_loopback
 from lavsite.access.origins import check_origin
 from lavsite.access.refusals import Response, Unauthorized, is_page, refusal
@@ -16,7 +17,7 @@ from verifier.core.errors import LavError
 from verifier.core.llm.upstream import CREDENTIAL_HEADERS, VIA_HEADER
 from verifier.gateway.app import handles, refuse_own_call
 from verifier.gateway.asgi_types import Application, Receive, Scope, Send
-from verifier.storage.keys.requester import Forbidden
+from verifier.storage.keys.requester import Forbidden, Requester, requester
 
 LOGIN = "/login/"
 #: The login page has a language switch.
@@ -24,6 +25,7 @@ OPEN_PATHS = frozenset({"/healthz", LOGIN, "/language/"})
 _DOWNLOAD = re.compile(rb"(/export/|\.\w+)$")
 _OWN_HEADER = b"x-lav-token"
 _TOKEN_HEADERS = (_OWN_HEADER, *(name.encode() for name in CREDENTIAL_HEADERS))
+_TRACE_HEADERS = (b"traceparent", b"tracestate")
 
 
 class Guard:
@@ -34,30 +36,44 @@ class Guard:
         # Daphne takes this from a header. Django would cut it off the path that was checked here.
         scope["root_path"] = ""
         headers = dict(scope["headers"])
+        offered = [_credential(headers[name]) for name in _TOKEN_HEADERS if name in headers]
+        key_name = ""
         try:
             check_origin(scope, headers)
-            if settings.LAV_TOKEN:
-                login = await _admit(scope, headers)
+            key = await offered_key(offered)
+            if not settings.LAV_TOKEN:
+                if scope.get("client") and not is_loopback(scope["client"][0]):
+                    raise Forbidden("Without LAV_TOKEN, only this machine may call LAV.")
+            elif _is_open(scope):
+                pass
+            elif key:
+                # Other credentials are ignored, or a key's holder could guess at the token freely.
+                check_reach(key, scope)
+                key_name = key.name
+            else:
+                login = await _admit(scope, headers, offered)
                 if login and scope["type"] == "websocket":
                     send = logins.until_logout(login, send)
-            elif scope.get("client") and not is_loopback(scope["client"][0]):
-                raise Forbidden("Without LAV_TOKEN, only this machine may call LAV.")
         except LavError as error:
             await _refuse(error, scope, headers, send)
             return
-        if settings.LAV_TOKEN or _OWN_HEADER in headers:
-            scope["headers"] = [pair for pair in scope["headers"] if not _holds_token(*pair)]
+        if settings.LAV_TOKEN or key or _OWN_HEADER in headers:
+            scope["headers"] = [pair for pair in scope["headers"] if not _is_for_lav(*pair)]
+        # Always set, since a request can inherit the context of its connection's last one.
+        trace = (headers.get(name, b"").decode("latin-1") for name in _TRACE_HEADERS)
+        requester.set(Requester(key_name, *trace))
         await self._application(scope, receive, send)
 
 
-async def _admit(scope: Scope, headers: Mapping[bytes, bytes]) -> str:
-    """Raises unless the caller may come in. Returns the login's cookie, if that let it in."""
+def _is_open(scope: Scope) -> bool:
     path = scope["path"]
-    if scope["type"] == "http" and (path in OPEN_PATHS or path.startswith(settings.STATIC_URL)):
-        return ""
-    offered = [_credential(headers[name]) for name in _TOKEN_HEADERS if name in headers]
+    return scope["type"] == "http" and (path in OPEN_PATHS or path.startswith(settings.STATIC_URL))
+
+
+async def _admit(scope: Scope, headers: Mapping[bytes, bytes], offered: list[bytes]) -> str:
+    """Lets in only an administrator. Returns the login's cookie, if that let it in."""
     # A call of the gateway with a key must not wait for the database.
-    if b"cookie" in headers and not (offered and handles(path)):
+    if b"cookie" in headers and not (offered and handles(scope["path"])):
         cookie = parse_cookie(headers[b"cookie"].decode("latin-1")).get(logins.COOKIE)
         if cookie and await logins.is_logged_in(cookie):
             return cookie
@@ -72,8 +88,11 @@ def _credential(value: bytes) -> bytes:
     return value[7:].strip() if value[:7].lower() == b"bearer " else value
 
 
-def _holds_token(name: bytes, value: bytes) -> bool:
-    return name == _OWN_HEADER or (name in _TOKEN_HEADERS and is_token(_credential(value)))
+def _is_for_lav(name: bytes, value: bytes) -> bool:
+    if name not in _TOKEN_HEADERS:
+        return False
+    credential = _credential(value)
+    return name == _OWN_HEADER or is_token(credential) or known_key(credential) is not None
 
 
 async def _refuse(

@@ -34,9 +34,10 @@ def banner(url: str, config: Config) -> str:
         ),
         "Cost": request_cost(chosen),
         "Data": str(settings.LAV_HOME),
+        "Config": settings.LAV_CONFIG,
         "Access": _access(),
     }
-    lines = [f"  {label:<10} {value}" for label, value in rows.items()]
+    lines = [f"  {label:<10} {value}" for label, value in rows.items() if value]
     return "\n".join(["LAV is ready. Ctrl-C stops it.", "", *lines, "", ""])
 
 

@@ -1,10 +1,13 @@
 """Ways to call a server that the tests started."""
 
 import json
+import re
 import socket
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
+from typing import NamedTuple
 
 import httpx
 from websockets.exceptions import InvalidStatus
@@ -23,6 +26,26 @@ def log_in(browser, token, path="/login/"):
     browser.get("/login/")
     form = {"token": token, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
     return browser.post(path, data=form)
+
+
+class Key(NamedTuple):
+    name: str
+    secret: str
+
+
+def post_form(lav, path, **fields):
+    lav.http.get("/settings/")
+    headers = {"X-CSRFToken": lav.http.cookies["csrftoken"], "HX-Request": "true"}
+    return lav.http.post(path, data=fields, headers=headers)
+
+
+def make_key(lav, *, revoked=False, **budgets):
+    """A client key with a name of its own, made as the card does."""
+    name = uuid.uuid4().hex[:12]
+    page = post_form(lav, "/settings/new-key/", name=name, **budgets).raise_for_status().text
+    if revoked:
+        post_form(lav, f"/settings/keys/{name}/revoke/").raise_for_status()
+    return Key(name, re.search(r"lav-key-\w+", page)[0])
 
 
 def open_socket(lav, path, headers=None, host=None):

@@ -31,7 +31,7 @@ def handles(path: str) -> bool:
 
 def protocol_of(path: str, headers: Mapping[str, str]) -> Protocol:
     """The protocol in which the caller of a gateway path expects errors."""
-    rest = _split(path)[1]
+    rest = split_path(path)[1]
     usual = MESSAGES if "anthropic-version" in headers else CHAT
     return next((_BY_PATH[own] for own in _BY_PATH if rest.startswith(own)), usual)
 
@@ -58,14 +58,15 @@ async def gateway(scope: Mapping[str, Any], receive: Receive, send: Send) -> Non
         await exchange.fail(LavError("LAV failed on this request. Its log says why."), protocol)
 
 
-def _split(path: str) -> tuple[str, str]:
+def split_path(path: str) -> tuple[str, str]:
+    """The route that it names, if any, and the path below /v1."""
     match = _PATH.fullmatch(path)
     return (match["route"] or "", (match["rest"] or "").rstrip("/")) if match else ("", "")
 
 
 async def _dispatch(exchange: Exchange, protocol: Protocol, path: str, body: bytes) -> None:
     runtime = get_runtime()
-    route, rest = _split(path)
+    route, rest = split_path(path)
     refuse_own_call(exchange.headers.get(VIA_HEADER, ""))
     if rest in _BY_PATH and exchange.method == "POST":
         await complete(runtime, exchange, protocol, route, body)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from contextvars import Context
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import httpx
 from channels.db import database_sync_to_async
@@ -23,6 +23,7 @@ from verifier.core.runs.record import RunRecord
 from verifier.core.runs.run import Listener, Run
 from verifier.services.budgets import Budgets
 from verifier.services.live.board import Board
+from verifier.services.tracing.start import start_tracing
 from verifier.storage.config.store import ConfigStore
 from verifier.storage.history.deletion import apply_retention
 from verifier.storage.history.owners import this_process, watch_owners
@@ -31,6 +32,9 @@ from verifier.storage.history.rows import load_run
 from verifier.storage.keys.requester import current_key, requester
 from verifier.storage.periodic import PeriodicThread
 from verifier.storage.sessions.attribution import RelayedToolCalls
+
+if TYPE_CHECKING:
+    from verifier.services.tracing.spans import Tracing
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +78,7 @@ class Runtime:
         self.transport = transport
         self._threads: list[PeriodicThread] = []
         self._tasks: dict[str, asyncio.Task[Any]] = {}
+        self._tracing: Tracing | None = None
         self._starting: asyncio.Task[None] | None = None
 
     async def start(self, *, serving: bool = True) -> None:
@@ -94,6 +99,8 @@ class Runtime:
             await asyncio.to_thread(thread.close)
         if self._threads:
             await asyncio.to_thread(self.recorder.close)
+        if self._tracing:
+            await asyncio.to_thread(self._tracing.close)
 
     @property
     def budget_is_spent(self) -> bool:
@@ -137,6 +144,9 @@ class Runtime:
             self._threads.append(
                 PeriodicThread("delete old runs", self._apply_retention, 60, self.problems)
             )
+        self._tracing = start_tracing()
+        if self._tracing:
+            self.engine.listeners.append(self._tracing.on_event)
         self.recorder.start()
         for thread in self._threads:
             thread.start()

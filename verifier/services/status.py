@@ -9,6 +9,7 @@ from django.db import Error
 from verifier.services.runtime import Runtime
 from verifier.storage.config.models import Installation
 from verifier.storage.history.tallies import COUNTERS, counters, spent_today, tokens_today
+from verifier.storage.keys.requester import given_session
 from verifier.storage.sessions.models import Session
 
 
@@ -54,11 +55,11 @@ async def session_state(runtime: Runtime, session: str) -> dict[str, Any]:
     config = runtime.config.current
     settings = config.settings_for(session, parent)
     return {
-        "id": session,
+        "id": given_session(session),
         "enabled": settings.enabled,
         "overrides": dict(config.overrides.get(session, {})),
         "effective": settings.by_key(),
-        "parent": parent or None,
+        "parent": given_session(parent) or None,
         "client": (seen and seen.client) or None,
         "lastSeen": seen.last_seen.isoformat() if seen else None,
         "runs": seen.runs if seen else 0,

@@ -9,11 +9,13 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
 from lavsite.access.hosts import in_url, is_loopback, names_of
+from lavsite.checks import check_file_can_serve
 from lavsite.home import stored_secret
 from lavsite.logs import written_in_background
 from lavsite.server.announcing import advertised, banner, notify_systemd
 from verifier.management.base import AsyncCommand, migrate
 from verifier.services.runtime import get_runtime
+from verifier.storage.config.snapshot import Config
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -42,6 +44,7 @@ class Command(BaseCommand):
             raise CommandError("--port must be from 0 to 65535.")
         address = open_to(host)
         migrate()
+        check_file_can_serve(Config.load())
         connection.close()
         try:
             server = Server(address, port)

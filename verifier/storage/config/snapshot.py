@@ -12,6 +12,7 @@ from verifier.core.routes.table import RouteTable
 from verifier.core.settings.declaration import SETTINGS, G, load_values
 from verifier.core.settings.groups import CostSettings, HistorySettings, Settings
 from verifier.core.settings.prices import PriceTable
+from verifier.storage.config.file import ConfigFile, read_config_file
 from verifier.storage.config.models import ROUTE_COLUMNS, Installation, SavedRoute, SavedSetting
 from verifier.storage.keys.models import ClientKey
 from verifier.storage.sessions.models import SessionOverride
@@ -21,7 +22,8 @@ from verifier.storage.sessions.models import SessionOverride
 class Config:
     revision: int
     identity: str
-    saved: Mapping[str, Any]  # global values that override a default
+    saved: Mapping[str, Any]  # global values that override a default, the file's included
+    from_file: frozenset[str]  # the settings that the config file sets
     overrides: Mapping[str, Mapping[str, Any]]  # by session
     routes: RouteTable
     keys: Mapping[str, ClientKey]  # by name, revoked ones included
@@ -30,14 +32,17 @@ class Config:
     def load(cls) -> "Config":
         # The revision is read first: a change made meanwhile then causes another load.
         installation = Installation.get()
+        file = read_config_file(django_settings.LAV_CONFIG)
         return cls(
             revision=installation.revision,
             identity=installation.identity,
-            saved=load_values(dict(SavedSetting.objects.values_list("key", "value"))),
+            saved=load_values(dict(SavedSetting.objects.values_list("key", "value")))
+            | file.settings,
+            from_file=frozenset(file.settings),
             overrides={
                 row.session: load_values(row.values) for row in SessionOverride.objects.all()
             },
-            routes=_load_routes(),
+            routes=_load_routes(file),
             keys={key.name: key for key in ClientKey.objects.order_by("name")},
         )
 
@@ -61,6 +66,10 @@ class Config:
         urls = {name: route.url for name, route in self.routes.routes.items()}
         return PriceTable(self.cost.prices, urls)
 
+    @cached_property
+    def keys_by_digest(self) -> dict[str, ClientKey]:
+        return {key.digest: key for key in self.keys.values()}
+
     def values(self) -> dict[str, Any]:
         """The global value of every setting."""
         return {key: self.saved.get(key, item.default) for key, item in SETTINGS.items()}
@@ -72,21 +81,23 @@ class Config:
         return self.settings.overridden(self.overrides_for(session, parent))
 
 
-def _load_routes() -> RouteTable:
+def _load_routes(file: ConfigFile) -> RouteTable:
+    """A route of the file hides a saved one of the same name."""
     routes: dict[str, Route] = {}
-    default = None
     if django_settings.LAV_UPSTREAM_URL:
-        default = routes[FROM_ENVIRONMENT] = Route(
+        routes[FROM_ENVIRONMENT] = Route(
             name=FROM_ENVIRONMENT,
             url=django_settings.LAV_UPSTREAM_URL.rstrip("/"),
             key=django_settings.LAV_UPSTREAM_KEY,
             model=django_settings.LAV_UPSTREAM_MODEL,
         )
-    for row in SavedRoute.objects.order_by("name"):
+    routes |= file.routes
+    rows = list(SavedRoute.objects.order_by("name"))
+    for row in rows:
         columns = {name: getattr(row, name) for name in ROUTE_COLUMNS}
         columns["serves"] = tuple(row.serves)
-        route = routes[row.name] = Route(**columns)
-        if row.is_default and default is None:
-            default = route
+        routes.setdefault(row.name, Route(**columns))
     routes[LOCAL] = EMBEDDED_ROUTE
-    return RouteTable(routes, default)
+    chosen = (row.name for row in rows if row.is_default)
+    defaults = (FROM_ENVIRONMENT, file.default, *chosen, *file.routes)
+    return RouteTable(routes, next((routes[name] for name in defaults if name in routes), None))

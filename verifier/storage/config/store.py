@@ -56,8 +56,12 @@ class ConfigStore:
 
         `expected` holds the saved values (None for none) on which the changes were drafted.
         """
-        with self._change() as before:
+        with self.change() as before:
             cleaned = clean_settings(changes, editor, before)
+            # A script may send back all that it read, the file's values included.
+            fixed = {key: cleaned.pop(key) for key in before.from_file.intersection(cleaned)}
+            if changed := [key for key, value in fixed.items() if value != before.saved[key]]:
+                raise InvalidRequest(dict.fromkeys(changed, _("The config file sets this.")))
             _refuse_conflicts(cleaned, expected, before.saved)
             for key, value in cleaned.items():
                 if value is None:
@@ -75,7 +79,7 @@ class ConfigStore:
     ) -> None:
         """Like `save_settings`, for one session's overrides. None goes back to inheriting."""
         check_session_id(session)
-        with self._change() as before:
+        with self.change() as before:
             cleaned = clean_settings(changes, "session", before)
             stored = before.overrides.get(session, {})
             _refuse_conflicts(cleaned, expected, stored)
@@ -86,16 +90,21 @@ class ConfigStore:
                 SessionOverride.objects.filter(session=session).delete()
 
     def save_route(self, route: Route, *, new: bool, forget_key: bool = False) -> None:
-        """A new route becomes the default if no saved one is."""
-        with self._change() as before:
+        """A new route becomes the default if no saved one is, nor one of the config file."""
+        with self.change() as before:
+            if not new:
+                _refuse_if_from_file(route.name, before)
             route = checked_route(route, before.routes, new=new, forget_key=forget_key)
             columns = {name: getattr(route, name) for name in ROUTE_COLUMNS}
             SavedRoute.objects.update_or_create(name=route.name, defaults=columns)
+            default = before.routes.default
+            if default and default.from_file:
+                return
             if new and not SavedRoute.objects.filter(is_default=True).exists():
                 SavedRoute.objects.filter(name=route.name).update(is_default=True)
 
     def make_default(self, name: str) -> None:
-        with self._change() as before:
+        with self.change() as before:
             if not before.routes.named(name).is_editable:
                 raise InvalidRequest({"name": _("This name is reserved.")})
             SavedRoute.objects.update(is_default=False)
@@ -103,12 +112,14 @@ class ConfigStore:
 
     def delete_route(self, name: str) -> None:
         """No other route becomes the default: clients' keys would start going to it unasked."""
-        with self._change() as before:
+        with self.change() as before:
+            _refuse_if_from_file(name, before)
             _refuse_if_used(name, before)
             SavedRoute.objects.filter(name=name).delete()
 
     @contextmanager
-    def _change(self) -> Iterator[Config]:
+    def change(self) -> Iterator[Config]:
+        """A transaction after which every process reloads. Gives the state before it."""
         with transaction.atomic():
             # Writing this row first makes changes from all processes queue behind each other.
             Installation.objects.filter(pk=Installation.get().pk).update(revision=F("revision") + 1)
@@ -151,6 +162,11 @@ def clean_settings(changes: Mapping[str, object], editor: Editor, config: Config
 
 def _stored_keys() -> set[str]:
     return set(SavedRoute.objects.exclude(key="").values_list("key", flat=True))
+
+
+def _refuse_if_from_file(name: str, config: Config) -> None:
+    if name in config.routes.routes and config.routes.routes[name].from_file:
+        raise InvalidRequest({"name": _("The config file sets this.")})
 
 
 def _refuse_if_used(route: str, config: Config) -> None:

@@ -1,5 +1,15 @@
+import hashlib
+
 from django.db import models
 from django.utils import timezone
+
+#: How every key begins, so that it is told from a provider's without a lookup.
+KEY_PREFIX = "lav-key-"
+
+
+def digest_of(key: bytes) -> str:
+    """A key is long and random, so a quick hash is as safe as a slow one."""
+    return hashlib.sha256(key).hexdigest()
 
 
 class ClientKey(models.Model):

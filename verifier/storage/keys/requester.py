@@ -34,6 +34,11 @@ def session_prefix(key: str) -> str:
     return f"{_SESSIONS_OF_KEYS}{key}/"
 
 
+def given_session(session: str) -> str:
+    """The id that the requester knows a stored session by."""
+    return session.removeprefix(session_prefix(current_key())) if current_key() else session
+
+
 def own_session(session: str) -> str:
     """The stored id for one that the requester gave. Two keys never share a session."""
     key = current_key()

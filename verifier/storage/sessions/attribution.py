@@ -15,12 +15,14 @@ from functools import partial
 import msgspec
 from channels.db import database_sync_to_async
 from django.db import Error, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from verifier.core.wire.codec import decode
 from verifier.core.wire.conversation import ToolCall
 from verifier.core.wire.protocol import Protocol
 from verifier.core.wire.tool_call_scanner import BodySpotter, StreamSpotter, name_pattern
+from verifier.storage.keys.requester import current_key, session_prefix
 from verifier.storage.sessions.models import RelayedToolCall
 
 log = logging.getLogger(__name__)
@@ -71,7 +73,7 @@ class RelayedToolCalls:
 
         `call_id` and `session` are what the client said, if anything.
         """
-        claim = partial(_claim, tool, arguments, call_id, session)
+        claim = partial(_claim, tool, arguments, call_id, session, current_key())
         return await self._briefly(claim, CLAIM_SECONDS) or ""
 
     async def _briefly(self, work: Callable[[], str | None], seconds: float) -> str | None:
@@ -121,9 +123,11 @@ def _store(rows: list[RelayedToolCall]) -> None:
     RelayedToolCall.objects.bulk_create(rows)
 
 
-def _claim(tool: str, arguments: Mapping[str, object], call_id: str, session: str) -> str:
+def _claim(tool: str, arguments: Mapping[str, object], call_id: str, session: str, key: str) -> str:
     now = timezone.now()
     calls = RelayedToolCall.objects.filter(name=tool, created__gte=now - RIVALS_FOR)
+    if key:  # a call without a session may be this key's too
+        calls = calls.filter(Q(session__startswith=session_prefix(key)) | Q(session=""))
     equal = calls.filter(arguments=_digest(dict(arguments)))
     if call_id:
         equal = equal.filter(call_id=call_id)

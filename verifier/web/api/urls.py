@@ -9,4 +9,5 @@ urlpatterns = [
     path("api/select", views.select),
     path("api/runs", runs.runs),
     path("api/runs/<str:run_id>", runs.run),
+    path("api/runs/<str:run_id>/pick", runs.pick),
 ]

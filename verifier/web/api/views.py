@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from verifier.services.runtime import get_runtime
 from verifier.services.select import select_given
 from verifier.services.status import read_status, session_state
+from verifier.storage.keys.requester import own_session
 from verifier.web.api.endpoint import endpoint, json_response, read_json
 
 
@@ -24,7 +25,7 @@ async def settings(request: HttpRequest) -> dict[str, Any]:
 
 @endpoint("GET", "PUT", "DELETE")
 async def session(request: HttpRequest, session_id: str) -> dict[str, Any]:
-    runtime = get_runtime()
+    runtime, session_id = get_runtime(), own_session(session_id)
     if request.method != "GET":
         overrides = read_json(request) if request.method == "PUT" else {}
         save = database_sync_to_async(runtime.config.save_session)
