@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-for name in [name for name in os.environ if name.startswith("LAV_")]:
+for name in [name for name in os.environ if name.startswith(("LAV_", "OTEL_"))]:
     if not name.startswith("LAV_TEST_"):
         del os.environ[name]
 os.environ["LAV_HOME"] = tempfile.mkdtemp(prefix="lav-tests-")
