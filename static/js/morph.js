@@ -8,10 +8,11 @@ export function parse(html) {
 }
 
 // What the reader opened stays open.
-const READERS_OWN = new Set(["open", "aria-expanded"]);
+const READERS_OWN = new Set(["open", "aria-expanded", "aria-pressed"]);
 
 const callbacks = {
   beforeNodeMorphed(node, model) {
+    if (node.matches?.(".raw") && model.matches(".raw")) return false; // run.js fills it
     // A new data-key means a new state, such as reasoning that has ended, so the server decides.
     if (node.dataset?.key !== model.dataset?.key) node.toggleAttribute("open", model.hasAttribute("open"));
     return !node.isEqualNode(model);

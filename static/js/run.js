@@ -1,17 +1,42 @@
-// What a person can do on a run's card: expand a candidate, open a cell of the grid, stop the run.
+// What a person can do on a run's card: expand a candidate or see it raw, open a cell of the grid, stop the run.
 
-import { parse } from "./morph.js";
+import { morphChildren, parse } from "./morph.js";
 
 export const request = (url, { body } = {}) => LAV.request(url, { body });
 
+const PAIR_REFRESH_MS = 700;
+
+async function fetchPair(url, source) {
+  const response = await LAV.request(url, { source });
+  return response && parse(await response.text()).firstElementChild;
+}
+
+// An open cell follows its run, until it has been fetched once after the run's end.
 async function openPair(link) {
-  const response = await LAV.request(link.href, { source: link });
-  if (!response) return;
-  const dialog = parse(await response.text()).firstElementChild;
+  const card = link.closest("[data-run]");
+  const isLive = () => card?.isConnected && card.dataset.outcome === "running";
+  const url = link.href; // the link itself may be reused for another cell
+  let live = isLive();
+  const dialog = await fetchPair(url, link);
+  if (!dialog) return;
   document.getElementById(dialog.id)?.remove();
   document.body.append(dialog);
   dialog.showModal();
+  while (live) {
+    await new Promise((resolve) => setTimeout(resolve, PAIR_REFRESH_MS));
+    if (!dialog.open) return;
+    live = isLive();
+    const fresh = await fetchPair(url);
+    if (fresh) morphChildren(dialog, fresh);
+  }
 }
+
+// The text is in the page once, on the copy button.
+LAV.on("click", "[data-show-raw]", (button) => {
+  const candidate = button.closest(".candidate");
+  candidate.querySelector(".raw").textContent = candidate.querySelector("[data-copy]").dataset.copy;
+  button.ariaPressed = String(button.ariaPressed !== "true");
+});
 
 document.addEventListener("click", (event) => {
   const control = event.target.closest("[data-expand], [data-pair], [data-stop]");

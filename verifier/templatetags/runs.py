@@ -5,17 +5,20 @@ from typing import Any
 
 from django import template
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 from django.utils.translation import gettext_lazy as _
 
 from verifier.core.runs.record import RunRecord
 from verifier.core.tournament.schedule import Rewards
+from verifier.core.wire.conversation import ToolCall
 from verifier.services.live.entries import FROM_PAGES
 from verifier.services.runkinds import KINDS, RunKind, kind_of
 from verifier.storage.history.labels import OUTCOME_LABELS, explain
 from verifier.storage.history.models import StoredRun
+from verifier.web.run import markup
 from verifier.web.run.calls import pretty_arguments
 from verifier.web.run.grid import ROUND_LABELS, STATE_LABELS, favoured_slot, grid_of
-from verifier.web.run.markdown import highlight, to_html
+from verifier.web.run.markdown import to_html
 
 register = template.Library()
 
@@ -39,7 +42,6 @@ LABELS: dict[str, Any] = {
 }
 
 register.filter("markdown", to_html)
-register.filter("highlight", highlight)
 register.filter("grid", grid_of)
 register.filter("favoured_slot", favoured_slot)
 register.filter("explain", explain)
@@ -62,7 +64,8 @@ def live_run(run: RunRecord) -> dict[str, Any]:
 def outcome_badge(run: RunRecord | StoredRun) -> str:
     is_done = run.outcome == "selected" and kind_of(run.kind).holds_rows
     text = _("Done") if is_done else OUTCOME_LABELS[run.outcome]
-    return format_html('<span class="pill {}">{}</span>', run.outcome, text)
+    doubtful = isinstance(run, RunRecord) and tone(run) == "warn"
+    return format_html('<span class="pill {}{}">{}</span>', run.outcome, " warn" * doubtful, text)
 
 
 @register.filter
@@ -72,7 +75,14 @@ def can_stop(run: RunRecord) -> bool:
 
 @register.filter
 def tone(run: RunRecord) -> str:
-    """How grave its failure is."""
+    """The colour of its ending. Only a pick that nothing casts doubt on is green."""
+    if run.outcome == "selected":
+        return "warn" if run.low_scores or run.stop == "abandoned" else "good"
+    return "warn" if run.outcome == "fallback" else ""
+
+
+@register.filter
+def failure_tone(run: RunRecord) -> str:
     return "bad" if run.winner is None else "warn"
 
 
@@ -109,8 +119,14 @@ def finished_count(run: RunRecord) -> int:
 
 
 @register.filter
-def arguments(text: str) -> str:
-    return highlight(pretty_arguments(text), "json")
+def highlight(code: str, language: str) -> str:
+    """In this process, so only for LAV's own code, or for JSON, whose lexer takes linear time."""
+    return mark_safe(markup.highlight(code, language))
+
+
+@register.filter
+def arguments(call: ToolCall) -> str:
+    return highlight(pretty_arguments(call), "json")
 
 
 @register.filter

@@ -56,6 +56,9 @@ def _remedy(failure: Failure) -> tuple[str, Link] | None:
     if failure.code in _OF_THE_VERIFIER:
         advice = _("If this keeps happening, choose another verifier.")
         return advice, Link("/settings/#verifier", _("Open the verifier’s settings"))
+    if failure.code in ("candidates_too_long", "prompt_cut"):
+        advice = _("Choose a verifier with a larger context.")
+        return advice, Link("/settings/#verifier", _("Open the verifier’s settings"))
     if failure.code == "unreadable_assessment":
         advice = _("If this keeps happening, choose another model for the judge.")
         return advice, Link("/settings/#echo-judge", _("Open the judge’s settings"))

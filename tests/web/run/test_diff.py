@@ -42,3 +42,20 @@ def test_each_side_holds_its_whole_text(words):
     rows = diff_of(candidate(old), candidate(new))
     assert "".join(piece.text for row in rows for piece in row.left) == old + "\n"
     assert "".join(piece.text for row in rows for piece in row.right) == new + "\n"
+
+
+@pytest.mark.parametrize("words", [2_500, 200_000])
+def test_one_word_is_found_in_a_long_tool_call(words):
+    filler = " ".join(f"w{n % 50}" for n in range(words // 2))
+    old, new = (
+        candidate("", ToolCall("1", "write", f'{{"text":"{filler} {word} {filler}"}}'))
+        for word in ("left", "down")
+    )
+    rows = diff_of(old, new)
+    assert (changed(rows, "left"), changed(rows, "right")) == (["left"], ["down"])
+
+
+def test_changes_at_both_ends_leave_the_middle_unmarked():
+    middle = " ".join(f"w{n % 50}" for n in range(4_000))
+    rows = diff_of(candidate(f"a {middle} b"), candidate(f"c {middle} d"))
+    assert changed(rows, "right") == ["c", "d"]

@@ -28,7 +28,7 @@ def elements(html):
 def test_markup_stays_text(text):
     for tag, attributes in elements(to_html(text)):
         assert tag not in ("script", "img", "b")
-        assert attributes.keys() <= {"class", "rel", "target"}
+        assert attributes.keys() <= {"class", "rel", "target", "value"}
 
 
 def test_an_image_becomes_a_link():
@@ -65,3 +65,30 @@ def test_headings_rank_below_the_pages_own():
 )
 def test_only_whole_blocks_are_settled(settled, rest):
     assert settled_length(settled + rest) == len(settled)
+
+
+@pytest.mark.parametrize("text", ["1969.", "-", "---", "#", "42)\n"])
+def test_an_answer_that_is_only_a_marker_stays_text(text):
+    assert to_html(text) == f'<p class="verbatim">{text}</p>'
+
+
+def test_list_items_keep_their_numbers():
+    found = elements(to_html("1969. The landing\n1961. The first flight"))
+    assert found == [
+        ("ol", {"class": "long-numbers"}),
+        ("li", {"value": "1969"}),
+        ("li", {"value": "1961"}),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```c\nint main" + "\n" * 19_000 + "```",
+        f"[a]: https://example.org/{'x' * 30_000}\n\n" + "[a] " * 5_000,
+    ],
+    ids=["slow to highlight", "huge as HTML"],
+)
+def test_text_that_is_costly_to_render_is_shown_as_it_is(text):
+    assert to_html(text) == f'<p class="verbatim">{text}</p>'
+    assert "<em>after</em>" in to_html(f"*after* {len(text)}")

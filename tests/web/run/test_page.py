@@ -4,17 +4,19 @@ import re
 import pytest
 from asgiref.sync import sync_to_async
 
-from tests.services.live.runs import begin, complete, finish
+from tests.services.live.runs import begin, complete, ended, finish
 from tests.support.provider import Answer, Refusal
 from verifier.core.failure import Failure
 from verifier.core.pipeline.selection import select
 from verifier.core.runs import events
-from verifier.core.runs.record import ContextCut
+from verifier.core.runs.record import CheckReport, ContextCut
 from verifier.core.wire.conversation import Conversation, Tool, Turn
+from verifier.core.wire.reply import Reply
 from verifier.services.jobs import make_job
 from verifier.storage.history.models import StoredRun
 
 PIXELS = b"\x89PNG" + bytes(3_000_000)
+PRICE = {"input": 1000, "output": 0}
 QUESTION = Conversation.of("Capital of France?")
 
 
@@ -35,7 +37,7 @@ async def played(runtime, conversation=QUESTION, **overrides):
 
 
 async def test_a_run_shows_its_result_and_what_it_ran_with(runtime, read):
-    prices = {"gen": {"input": 1000, "output": 0}}
+    prices = {"gen": PRICE}
     await sync_to_async(runtime.config.save_settings)({"prices": prices})
     run = await played(runtime, schedule="full", criteria="Be brief")
     html = await read(run)
@@ -145,3 +147,46 @@ async def test_a_pick_is_stored_changed_and_taken_back(runtime, provider, async_
         response = await async_client.post(f"/runs/{run.id}/pick/", {"candidate": chosen})
         assert response.status_code == status
         assert (await StoredRun.objects.aget(id=run.id)).user_pick == stored
+
+
+async def test_a_card_says_what_the_checks_found(runtime, read):
+    run = begin(runtime, 3)
+    complete(run, 0, "Prose")
+    complete(run, 1, "{}")
+    run.emit(events.CandidateCompleted(2, Reply("I will not.", refusal=True)))
+    failed = Failure("not_json", "It is not JSON.", detail="<b>at 1</b>")
+    run.emit(events.CandidateChecked(0, CheckReport(failures=(failed,))))
+    skipped = Failure("check_skipped", "The schema is invalid.")
+    run.emit(events.CandidateChecked(1, CheckReport(notes=(skipped,), score=0.25)))
+    finish(run, 1)
+    html = await read(run.record)
+    for words in ("Failed a check", "It is not JSON.", "&lt;b&gt;at 1", "The schema is invalid."):
+        assert html.count(words) == 1
+    assert "Your check gave 0.250" in html and "Declined by the model" in html
+
+
+async def test_a_run_whose_candidates_all_score_low_is_not_green(runtime, provider, read):
+    provider.candidates = [Answer(f"Bad quality={quality}") for quality in (1, 2, 4)]
+    html = await read(await played(runtime))
+    assert 'id="sentence" class="notice warn"' in html and "pill good" not in html
+
+
+async def test_a_step_links_to_its_neighbours_in_the_session(runtime, read):
+    runs = [begin(runtime, session=session) for session in ("a", "b", "a", "a")]
+    for run in runs:
+        finish(run)
+    first, _, second, third = (run.record for run in runs)
+    links = re.compile(r'rel="(prev|next)" href="/runs/(\w+)/"')
+    assert links.findall(await read(first)) == [("next", second.id)]
+    assert links.findall(await read(second)) == [("prev", first.id), ("next", third.id)]
+
+
+async def test_both_results_show_the_users_pick_and_their_costs(runtime, read, async_client):
+    await sync_to_async(runtime.config.save_settings)({"prices": {"gen": PRICE}})
+    first = await played(runtime, schedule="full")
+    await async_client.post(f"/runs/{first.id}/pick/", {"candidate": first.winner})
+    moved = await async_client.post(f"/runs/{first.id}/rejudge/", {"schedule": "adaptive"})
+    second = await ended(runtime, moved.url.split("/")[2])
+    results = (await read(second)).partition('class="results"')[2].partition("</section>")[0]
+    assert results.count("Agrees with you") == 2
+    assert len(set(re.findall(r"Cost of judging</dt><dd>(\$[\d.]+)", results))) == 2

@@ -88,7 +88,8 @@ def _key(candidate: CandidateRecord) -> str:
 
 def _look(candidate: CandidateRecord) -> Hashable:
     reasons = bool(candidate.reasoning)
-    return candidate.state, reasons, reasons and bool(candidate.text), bool(candidate.call_draft)
+    answers = reasons and bool(candidate.text)
+    return candidate.state, reasons, answers, bool(candidate.call_draft), bool(candidate.checks)
 
 
 def _tournament_parts(run: RunRecord) -> dict[str, Part]:

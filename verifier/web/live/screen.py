@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 MOST_RUNNING = 24
 MOST_ENDED = 5
 MOST_FOLLOWED = 1000
-#: Processor time for a turn's rendering. Past it, runs get only their new text until the next.
+#: Time for a turn's rendering. Past it, runs get only their new text until the next.
 RENDER_SECONDS = 0.02
 LOOKUP_SECONDS = 1.0
 #: Another worker's run may take a moment to be stored.
@@ -130,7 +130,7 @@ class Screen:
 
 def _render(work: list[tuple[Slot, Entry, int, RunRecord]]) -> list[Change]:
     changes: list[Change] = []
-    deadline = time.thread_time() + RENDER_SECONDS
+    deadline = time.monotonic() + RENDER_SECONDS
     hurried = False
     for slot, entry, version, record in work:
         try:
@@ -140,5 +140,5 @@ def _render(work: list[tuple[Slot, Entry, int, RunRecord]]) -> list[Change]:
             slot.mirror = Mirror(record.id)
         if not hurried:
             slot.shown, slot.shown_at = (entry, version), time.monotonic()
-            hurried = time.thread_time() > deadline
+            hurried = time.monotonic() > deadline
     return changes

@@ -38,11 +38,13 @@ class ShownTurn:
 
     @property
     def calls(self) -> list[ToolCall]:
-        return [ToolCall(c.id, c.name, self._preview(c.arguments)) for c in self.turn.tool_calls]
+        calls = self.turn.tool_calls
+        return [ToolCall(c.id, c.name, self._preview(c.readable_arguments)) for c in calls]
 
     @property
     def is_cut(self) -> bool:
-        return self.text != self.turn.text or tuple(self.calls) != self.turn.tool_calls
+        texts = [self.turn.text, *(call.readable_arguments for call in self.turn.tool_calls)]
+        return any(self._preview(text) != text for text in texts)
 
     @property
     def images(self) -> list[str | None]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 from msgspec.structs import replace
 
-from verifier.core.runs.cost import Prices, cost_of
+from verifier.core.runs.cost import cost_of
 from verifier.core.runs.record import RunRecord
 from verifier.core.settings.declaration import SETTINGS
+from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.codec import encode
 from verifier.core.wire.reply import Usage
 
@@ -21,7 +22,7 @@ class Spending:
     cost: float | None
 
 
-def spending_of(run: RunRecord, prices: Prices) -> list[Spending]:
+def spending_of(run: RunRecord, prices: PriceTable) -> list[Spending]:
     answers = replace(run, verifier_usage=Usage())
     verdicts = replace(run, answer_usage=Usage(), candidates=[])
     return [

@@ -1,46 +1,34 @@
-"""Models' Markdown as HTML that runs nothing and fetches nothing."""
+"""Models' Markdown as HTML, in a bounded time.
 
+Parsers and highlighters are regular expressions. Some texts keep one busy for minutes, during which
+no other thread runs, so they run in a child process that ends when its time is up.
+"""
+
+import atexit
+import json
 import re
-from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from functools import lru_cache
 
-from django.utils.html import escape, format_html
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.renderer import RendererHTML
-    from markdown_it.rules_inline import StateInline
-    from markdown_it.token import Token
-    from nh3 import Cleaner
-    from pygments.lexer import Lexer
+from verifier.web.run import markup
 
-#: Longer text is shown as it is, since parsing it would hold up a page.
+#: Text that is longer, or takes longer, is shown as it is.
 LONGEST_MARKDOWN = 60_000
-LONGEST_HIGHLIGHTED = 20_000
+MOST_SECONDS = 1.0
 
-_INLINE = "a br code em s span strong"
-_BLOCKS = "blockquote h4 h5 h6 hr li ol p pre table tbody td th thead tr ul"
-_ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "span": {"class"}, "code": {"class"}}
-_FORMULA = re.compile(r"\\\(.{1,2000}?\\\)|\\\[.{1,2000}?\\\]|\$\$.{1,2000}?\$\$", re.DOTALL)
-_FENCE_OR_GAP = re.compile(r"^[ \t]*(`{3,}|~{3,})([^`\n]*)$|\n\n(?=\S)", re.MULTILINE)
+_FENCE_OR_GAP = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)([^`\n]*+)$|\n\n(?=\S)", re.MULTILINE)
 
 
 def to_html(text: str) -> SafeString:
-    if len(text) > LONGEST_MARKDOWN:
-        return format_html('<p class="verbatim">{}</p>', text)
-    return _render(text)
-
-
-def highlight(code: str, language: str) -> SafeString:
-    import pygments
-    from pygments.formatters import HtmlFormatter
-
-    lexer = _lexer(language.lower()) if len(code) <= LONGEST_HIGHLIGHTED else None
-    if lexer is None:
-        return escape(code)
-    return mark_safe(pygments.highlight(code, lexer, HtmlFormatter(nowrap=True, classprefix="hl-")))
+    """It waits for the child process, so keep it off the event loop."""
+    html = _render(text) if len(text) <= LONGEST_MARKDOWN else ""
+    return mark_safe(html) if html else format_html('<p class="verbatim">{}</p>', text)
 
 
 def settled_length(text: str) -> int:
@@ -56,67 +44,41 @@ def settled_length(text: str) -> int:
     return settled
 
 
-@lru_cache(maxsize=256)
-def _render(text: str) -> SafeString:
-    return mark_safe(_cleaner().clean(_parser().render(text)))
+class _Renderer:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._child: subprocess.Popen[bytes] | None = None
+        atexit.register(self._close)
+
+    def render(self, text: str) -> str:
+        with self._lock:
+            child = self._running_child()
+            assert child.stdin and child.stdout
+            with suppress(OSError):  # it has just ended, which the read shows too
+                child.stdin.write(json.dumps(text).encode() + b"\n")
+                child.stdin.flush()
+            if (line := child.stdout.readline()).endswith(b"\n"):
+                return str(json.loads(line))
+            self._close()
+            return ""
+
+    def _running_child(self) -> "subprocess.Popen[bytes]":
+        if self._child is None or self._child.poll() is not None:
+            self._close()
+            # -P keeps this folder's modules from hiding the libraries' own.
+            self._child = subprocess.Popen(
+                [sys.executable, "-P", markup.__file__, str(MOST_SECONDS)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        return self._child
+
+    def _close(self) -> None:
+        if self._child:
+            with suppress(OSError), self._child as child:
+                child.kill()
+        self._child = None
 
 
-@lru_cache(maxsize=64)
-def _lexer(language: str) -> "Lexer | None":
-    from pygments.lexers import get_lexer_by_name
-    from pygments.util import ClassNotFound
-
-    try:
-        return get_lexer_by_name(language, stripnl=False)
-    except ClassNotFound:
-        return None
-
-
-@cache
-def _cleaner() -> "Cleaner":
-    from nh3 import Cleaner
-
-    return Cleaner(
-        tags={*_INLINE.split(), *_BLOCKS.split()},
-        attributes=_ATTRIBUTES,
-        url_schemes={"http", "https", "mailto"},
-        url_relative="deny",
-        link_rel="noopener noreferrer nofollow",
-        set_tag_attribute_values={"a": {"target": "_blank"}},
-    )
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    options = {"html": False, "breaks": True, "highlight": lambda c, name, _: highlight(c, name)}
-    parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
-    parser.inline.ruler.before("escape", "formula", _formula)
-    parser.add_render_rule("image", _image_as_link)
-    parser.add_render_rule("heading_open", _minor_heading)
-    parser.add_render_rule("heading_close", _minor_heading)
-    return parser
-
-
-def _formula(state: "StateInline", silent: bool) -> bool:
-    """Keeps TeX as written. Markdown would drop its backslashes and read `*` as emphasis."""
-    found = _FORMULA.match(state.src, state.pos, state.posMax)
-    if found is None:
-        return False
-    if not silent:
-        state.push("code_inline", "code", 0).content = found[0]
-    state.pos = found.end()
-    return True
-
-
-def _image_as_link(_: "RendererHTML", tokens: Sequence["Token"], index: int, *__: Any) -> str:
-    source = tokens[index].attrGet("src")
-    label = tokens[index].content or str(source)[:100]
-    return format_html('<a href="{}"><span class="image-link">{}</span></a>', source, label)
-
-
-def _minor_heading(_: "RendererHTML", tokens: Sequence["Token"], index: int, *__: Any) -> str:
-    """A model's headings rank below the page's own."""
-    token = tokens[index]
-    return f"<{'/' * (token.nesting < 0)}h{min(int(token.tag[1]) + 3, 6)}>"
+_render = lru_cache(maxsize=256)(_Renderer().render)

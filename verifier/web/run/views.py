@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from asgiref.sync import sync_to_async
 from channels.db import database_sync_to_async
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -24,6 +25,7 @@ from verifier.web.responses import explained, go_to
 from verifier.web.run.conversation import outline
 from verifier.web.run.facts import parameters_of, settings_of, spending_of
 from verifier.web.run.finding import render_aside, run_or_404
+from verifier.web.run.steps import neighbours_of
 from verifier.web.run.timeline import timeline_of
 
 MOST_REJUDGEMENTS = 20
@@ -34,16 +36,20 @@ async def page(request: HttpRequest, run_id: str) -> HttpResponse:
     runtime = get_runtime()
     run = await run_or_404(run_id)
     ended = run.outcome != "running"
+    original = await runtime.find_run(run.parent) if run.parent and ended else None
+    prices = runtime.config.current.prices
     context = {
         "run": run,
         "reviewing": ended,
         "turns": outline(run.conversation),
         "comparable": [c for c in run.candidates if c.text or c.tool_calls] if ended else [],
         "lanes": timeline_of(run) if ended else [],
-        "spending": spending_of(run, runtime.config.current.cost.prices),
+        "spending": await sync_to_async(spending_of)(run, prices),
         "settings": settings_of(run),
         "parameters": parameters_of(run),
-        "original": await runtime.find_run(run.parent) if run.parent and ended else None,
+        "original": original,
+        "original_spending": original and await sync_to_async(spending_of)(original, prices),
+        "steps": await neighbours_of(run),
         "rejudgements": await _rejudgements(run.id),
         "form": _form(initial_values(run)) if can_rejudge(run) else None,
     }
