@@ -1,5 +1,13 @@
 // A websocket that reconnects, and tells the server when it has drawn what it was sent.
 
+// A refused websocket does not say why. The reload ends at the login page.
+async function leaveIfLoggedOut() {
+  const logout = document.querySelector("[data-logout]");
+  if (!logout || logout.ariaBusy) return;
+  const response = await fetch(logout.action, { headers: { "HX-Request": "true" } }).catch(() => null);
+  if (response?.status === 401) location.reload();
+}
+
 export function connect(path, query, { opened, closed, apply }) {
   const url = new URL(path, location.href.replace(/^http/, "ws"));
   url.search = new URLSearchParams({ lang: document.documentElement.lang, ...query });
@@ -21,6 +29,7 @@ export function connect(path, query, { opened, closed, apply }) {
     };
     socket.onclose = () => {
       closed?.();
+      leaveIfLoggedOut();
       setTimeout(open, Math.min(250 * 2 ** failures++, 3000));
     };
   }

@@ -39,3 +39,16 @@ def test_back_after_logging_out_shows_only_the_login(start_lav, page):
         expect(page).to_have_url(f"{lav.url}/login/?next={wanted}")
         expect(page.get_by_label("Token")).to_be_visible()
     assert "private" not in page.evaluate("JSON.stringify(sessionStorage)")
+
+
+def test_a_live_page_leaves_when_another_tab_logs_out(start_lav, page):
+    lav = start_lav(LAV_TOKEN=TOKEN)
+    page.expect_errors("401", "WebSocket")
+    page.goto(lav.url)
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Your message")).to_be_visible()
+    other = page.context.new_page()
+    other.goto(f"{lav.url}/runs/")
+    other.get_by_role("button", name="Log out").click()
+    expect(page.get_by_label("Token")).to_be_visible()

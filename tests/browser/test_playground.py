@@ -3,7 +3,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.checks import DESKTOP, PHONE, assert_accessible, assert_fits
+from tests.browser.checks import DESKTOP, PHONE, assert_accessible, assert_fits, go_back
 from tests.support.provider import BEST_ANSWER, Answer, Refusal
 from tests.support.waiting import until
 
@@ -103,3 +103,97 @@ def test_a_long_winner_is_shown_whole(page, lav, provider):
     expect(page.locator("#thread .winner").get_by_role("button", expanded=True)).to_be_visible()
     body = page.locator("#thread .winner .candidate-body")
     assert body.evaluate("body => body.scrollHeight <= body.clientHeight")
+
+
+def sent(provider):
+    return [message["content"] for message in provider.candidate_calls[-1].body["messages"]]
+
+
+def answered(page, turns):
+    expect(page.locator("#thread .exchange.ended:not(.left-out)")).to_have_count(turns)
+
+
+@pytest.mark.parametrize("ending", ["stopped", "refused"])
+def test_a_turn_without_an_answer_is_marked_and_can_be_retried(page, lav, provider, ending):
+    stopped = ending == "stopped"
+    provider.candidates = Answer("Begun but", hold=threading.Event()) if stopped else Refusal(429)
+    page.goto(lav.url)
+    ask(page, "Write a poem")
+    if stopped:
+        page.locator("#thread").get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("the model will not see it")).to_be_visible()
+    assert_accessible(page)
+
+    provider.reset()
+    page.get_by_label("Your message").fill("Make it shorter")
+    page.locator("#thread").get_by_role("button", name="Retry").dblclick()
+    answered(page, 1)
+    page.get_by_role("button", name="Send").click()
+    answered(page, 2)
+    expect(page.locator(".said")).to_have_text(["Write a poem", "Make it shorter"])
+    assert sent(provider) == ["Write a poem", BEST_ANSWER, "Make it shorter"]
+    assert len(provider.candidate_calls) == 6
+
+
+@pytest.mark.parametrize("reloaded", [False, True])
+def test_a_deleted_turn_leaves_the_chat(page, lav, provider, reloaded):
+    page.goto(lav.url)
+    ask(page, "A secret")
+    answered(page, 1)
+    run = page.locator("#thread [data-run]").get_attribute("data-run")
+    lav.http.delete(f"/api/runs/{run}").raise_for_status()
+    if reloaded:
+        page.reload()
+    ask(page, "Something else")
+    expect(page.locator(".said")).to_have_text(["Something else"])
+    answered(page, 1)
+    assert sent(provider) == ["Something else"]
+    assert "A secret" not in page.content() + page.evaluate("JSON.stringify(sessionStorage)")
+
+
+def test_a_reload_keeps_what_was_typed_and_chosen(page, lav):
+    page.goto(lav.url)
+    page.get_by_label("Your message").fill("Half a thought")
+    expect(page.get_by_role("button", name="Why is the sky blue?")).to_be_hidden()
+    page.get_by_role("combobox", name="Candidates").select_option("5")
+    page.reload()
+    expect(page.get_by_label("Your message")).to_have_value("Half a thought")
+    expect(page.get_by_role("combobox", name="Candidates")).to_have_value("5")
+
+
+def test_details_and_back_keeps_pasted_candidates_and_their_result(page, lav):
+    page.goto(lav.url)
+    page.get_by_role("tab", name="Paste candidates").click()
+    form, result = page.locator("#paste-form"), page.locator("#paste-result")
+    form.get_by_role("button", name="Add a candidate").click()
+    form.get_by_label("Question").fill("Which?")
+    for n in (1, 2, 3):
+        form.get_by_label(f"Candidate {n}").fill(f"Answer quality={6 * n}")
+    form.get_by_role("button", name="Pick the best").click()
+    result.get_by_role("link", name="Details").click()
+    expect(page.get_by_text("Candidate 3 won.")).to_be_visible()
+    go_back(page)
+    expect(result.locator(".candidate.winner")).to_be_visible()
+    expect(form.get_by_label("Candidate 3")).to_have_value("Answer quality=18")
+
+
+def test_a_card_shows_its_text_raw(page, lav, provider):
+    provider.candidates = Answer("2*3*4 in __init__")
+    page.goto(lav.url)
+    ask(page, "Hello")
+    answered(page, 1)
+    winner = page.locator("#thread .winner")
+    winner.get_by_role("button", name="Raw text").click()
+    expect(winner.locator(".candidate-body")).to_have_text("2*3*4 in __init__", use_inner_text=True)
+
+
+def test_an_open_cell_follows_its_verdict(page, lav, provider):
+    hold = threading.Event()
+    provider.verifier = Answer("Done. <score_A>9</score_A> <score_B>9</score_B>", hold=hold)
+    page.goto(lav.url)
+    ask(page, "Hello")
+    page.locator("#thread .cell.running a").first.click()
+    expect(page.locator("#pair")).to_contain_text("Running")
+    hold.set()
+    expect(page.locator("#pair")).to_contain_text("Done.")
+    expect(page.locator("#pair")).not_to_contain_text("Running")

@@ -72,3 +72,13 @@ def test_a_wrong_key_from_the_environment_names_its_variable(page, lav, provider
     provider.reset()
     page.locator("main > .problem").get_by_role("button", name="Retry").click()
     expect(page.locator(".candidate.winner")).to_be_visible()
+
+
+def test_a_preset_does_not_cost_the_criteria_that_were_typed(page, lav):
+    page.goto(f"{lav.url}/runs/{lav.chat().headers['x-lav-run']}/")
+    page.get_by_role("button", name="Re-judge").click()
+    page.get_by_label("Criteria").fill("Shortest wins")
+    for preset in ("code", "general"):
+        page.get_by_role("button", name=preset, exact=True).click()
+    page.get_by_role("button", name="Bring back my text").click()
+    expect(page.get_by_label("Criteria")).to_have_value("Shortest wins")

@@ -45,7 +45,7 @@ def problem(
 ) -> dict[str, Any]:
     """Retry posts to `retry`. A `url` and its `link_text` replace the link of the failure."""
     shown = problem_of(source)
-    link = Link(url, link_text) if url else shown.link
+    link = Link(url, link_text) if url else shown.remedy.link
     return {"problem": shown, "link": link, "tone": tone, "retry": retry}
 
 

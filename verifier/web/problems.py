@@ -2,30 +2,69 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 
 from verifier.core.errors import InvalidRequest, LavError
 from verifier.core.failure import Failure
 from verifier.core.routes.route import FROM_ENVIRONMENT
 
-#: Failures that say nothing of a provider, and are mended by choosing another verifier.
-_OF_THE_VERIFIER = {"unreadable_verdict", "no_verdict", "verdict_failed", "verifier_unavailable"}
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 
 class Link(NamedTuple):
     url: str
-    text: str
+    text: "StrOrPromise"
+
+
+class Remedy(NamedTuple):
+    advice: "StrOrPromise" = ""
+    link: Link | None = None
 
 
 @dataclass(frozen=True)
 class Problem:
     cause: str
     quoted: str = ""  # a provider's own words, which cannot be translated
-    advice: str = ""
-    link: Link | None = None
+    remedy: Remedy = Remedy()
+
+
+_VERIFIER = Link("/settings/#verifier", _("Open the verifier’s settings"))
+_ANOTHER_VERIFIER = Remedy(_("If this keeps happening, choose another verifier."), _VERIFIER)
+_LARGER_VERIFIER = Remedy(_("Choose a verifier with a larger context."), _VERIFIER)
+_PROVIDER = _("Open the provider")
+_BY_CODE = {
+    "unreadable_verdict": _ANOTHER_VERIFIER,
+    "no_verdict": _ANOTHER_VERIFIER,
+    "verdict_failed": _ANOTHER_VERIFIER,
+    "verifier_unavailable": Remedy(link=_VERIFIER),
+    "candidates_too_long": _LARGER_VERIFIER,
+    "prompt_cut": _LARGER_VERIFIER,
+    "deadline": Remedy(_("Allow more time, or choose a faster verifier."), _VERIFIER),
+    "unreadable_assessment": Remedy(
+        _("If this keeps happening, choose another model for the judge."),
+        Link("/settings/#echo-judge", _("Open the judge’s settings")),
+    ),
+    "budget_spent": Remedy(link=Link("/settings/#cost", _("Open the budget"))),
+    "model_not_ready": Remedy(link=Link("/settings/#provider-local", _PROVIDER)),
+}
+_TRY_AGAIN = _("Try again. If it keeps happening, test the provider.")
+#: For a failure that names a route, by its code or else by its HTTP status.
+_OF_A_PROVIDER = {
+    "upstream_key": _("Check the provider’s API key."),
+    "upstream_rate_limit": _("Wait a moment, or ask for fewer candidates."),
+    "upstream_timeout": _TRY_AGAIN,
+    "upstream_broke_off": _TRY_AGAIN,
+    "402": _("Check your credit with the provider."),
+    "404": _("Check the model’s name and the provider’s URL."),
+    **dict.fromkeys(("500", "502", "503", "504", "529"), _TRY_AGAIN),
+}
+_KEY_FROM_ENVIRONMENT = Remedy(
+    _("Check LAV_UPSTREAM_KEY and restart LAV. If it is not set, check the client’s key.")
+)
 
 
 def problem_of(source: Failure | LavError | str) -> Problem:
@@ -39,8 +78,7 @@ def problem_of(source: Failure | LavError | str) -> Problem:
     cause = " ".join(filter(None, (each.summary or each.detail for each in chain)))
     quoted = " ".join(each.detail for each in chain if each.summary and each.detail)
     # The innermost failure is the most specific.
-    advice, link = next(filter(None, map(_remedy, reversed(chain))), ("", None))
-    return Problem(cause, quoted, advice, link)
+    return Problem(cause, quoted, next(filter(None, map(_remedy, reversed(chain))), Remedy()))
 
 
 def _chain(failure: Failure | None) -> Iterator[Failure]:
@@ -49,41 +87,11 @@ def _chain(failure: Failure | None) -> Iterator[Failure]:
         failure = failure.cause
 
 
-def _remedy(failure: Failure) -> tuple[str, Link] | None:
-    if route := str(failure.values.get("route", "")):
-        link = Link(f"/settings/#provider-{quote(route)}", _("Open the provider"))
-        return _provider_advice(failure, route), link
-    if failure.code in _OF_THE_VERIFIER:
-        advice = _("If this keeps happening, choose another verifier.")
-        return advice, Link("/settings/#verifier", _("Open the verifier’s settings"))
-    if failure.code in ("candidates_too_long", "prompt_cut"):
-        advice = _("Choose a verifier with a larger context.")
-        return advice, Link("/settings/#verifier", _("Open the verifier’s settings"))
-    if failure.code == "unreadable_assessment":
-        advice = _("If this keeps happening, choose another model for the judge.")
-        return advice, Link("/settings/#echo-judge", _("Open the judge’s settings"))
-    if failure.code == "deadline":
-        advice = _("Allow more time, or choose a faster verifier.")
-        return advice, Link("/settings/#verifier", _("Open the verifier’s settings"))
-    if failure.code == "budget_spent":
-        return "", Link("/settings/#cost", _("Open the budget"))
-    if failure.code == "model_not_ready":
-        return "", Link("/settings/#provider-local", _("Open the provider"))
-    return None
-
-
-def _provider_advice(failure: Failure, route: str) -> str:
-    status = int(failure.values.get("status", 0))
-    if status in (401, 403) and route == FROM_ENVIRONMENT:
-        return _("Check the key in LAV_UPSTREAM_KEY, then restart LAV.")
-    if status in (401, 403):
-        return _("Check the provider’s API key.")
-    if status == 402:
-        return _("Check your credit with the provider.")
-    if status == 404:
-        return _("Check the model’s name and the provider’s URL.")
-    if status == 429:
-        return _("Wait a moment, or ask for fewer candidates.")
-    if status >= 500:
-        return _("The fault is the provider’s. Try again in a moment.")
-    return "" if status else _("Try again. If it keeps happening, test the provider.")
+def _remedy(failure: Failure) -> Remedy | None:
+    code, route = failure.code, str(failure.values.get("route", ""))
+    if code in _BY_CODE or not route:
+        return _BY_CODE.get(code)
+    if (code, route) == ("upstream_key", FROM_ENVIRONMENT):
+        return _KEY_FROM_ENVIRONMENT
+    advice = _OF_A_PROVIDER.get(code) or _OF_A_PROVIDER.get(str(failure.values.get("status")), "")
+    return Remedy(advice, Link(f"/settings/#provider-{quote(route)}", _PROVIDER))

@@ -12,8 +12,11 @@ async def started(runtime, client, path, form):
     return await ended(runtime, (await client.post(f"/playground/{path}/", form)).json()["run"])
 
 
-async def test_a_chat_sends_its_earlier_turns_to_the_chosen_model(runtime, provider, async_client):
-    history = json.dumps([{"prompt": "Hi", "answer": "Hello"}])
+async def test_a_chat_sends_the_earlier_turns_that_history_holds(runtime, provider, async_client):
+    earlier = await started(runtime, async_client, "chat", {"prompt": "Hi"})
+    provider.reset()
+    deleted = {"prompt": "A secret", "answer": "Kept", "run": "0123abc"}
+    history = json.dumps([deleted, {"prompt": "Hi", "answer": "Hello", "run": earlier.id}])
     form = {"prompt": "A\r\nB", "history": history, "model": "other", "numCandidates": "2"}
     run = await started(runtime, async_client, "chat", form)
 
@@ -64,5 +67,5 @@ async def test_the_strip_says_why_requests_pass_through(runtime, provider, async
             config.routes.target(), Failure("upstream_error", "It answered 401."), config.settings
         )
     html = (await async_client.get("/")).text
-    for words in ("budget of 5 tokens is spent", "switched off", "gen@upstream kept failing"):
+    for words in ("budget is spent", "switched off", "gen@upstream kept failing"):
         assert words in html

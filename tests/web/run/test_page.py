@@ -162,7 +162,7 @@ async def test_a_card_says_what_the_checks_found(runtime, read):
     html = await read(run.record)
     for words in ("Failed a check", "It is not JSON.", "&lt;b&gt;at 1", "The schema is invalid."):
         assert html.count(words) == 1
-    assert "Your check gave 0.250" in html and "Declined by the model" in html
+    assert "Your check gave 0.25" in html and "Declined by the model" in html
 
 
 async def test_a_run_whose_candidates_all_score_low_is_not_green(runtime, provider, read):

@@ -13,6 +13,7 @@ from verifier.core.runs.record import RunRecord
 from verifier.services.live.entries import Entry
 from verifier.services.runtime import Runtime
 from verifier.web.live.mirror import Change, Mirror
+from verifier.web.run.finding import deleted_among
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +69,9 @@ class Screen:
     async def changes(self) -> list[Change]:
         cards = self._runtime.board.cards()
         self._done &= cards.keys()
+        if self._has_feed and not self._listed:
+            # A run that has ended stays on the board for a moment, even if it is deleted.
+            self._done = await deleted_among(key for key in cards if not cards[key].running)
         changes = self._arrange_feed(cards) if self._has_feed else []
         slots = self._feed | self._followed
         for run_id, slot in slots.items():

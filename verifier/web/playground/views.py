@@ -25,12 +25,13 @@ from verifier.services.runtime import get_runtime
 from verifier.web.live.strip import strip_context
 from verifier.web.playground.clients.snippets import snippets
 from verifier.web.responses import explained
-from verifier.web.run.finding import render_aside
+from verifier.web.run.finding import deleted_among, render_aside
 
 
 class Exchange(msgspec.Struct):
     prompt: str
     answer: str
+    run: str
 
 
 @require_safe
@@ -39,7 +40,6 @@ async def page(request: HttpRequest) -> HttpResponse:
     config = runtime.config.current
     context = {
         "default_model": _default_model(config.routes),
-        "may_download": not settings.LAV_LOCAL_MODEL and runtime.local.status.stage == "idle",
         "counts": range(1, MAX_CANDIDATES + 1),
         "candidates": max(config.settings.num_candidates, 1),
         **_connection(request),
@@ -56,25 +56,32 @@ async def connect(request: HttpRequest) -> HttpResponse:
 @require_POST
 @explained
 async def chat(request: HttpRequest) -> HttpResponse:
-    return await _start(_chat_job(request.POST))
+    try:
+        history = msgspec.json.decode(request.POST.get("history", "[]"), type=list[Exchange])
+    except msgspec.DecodeError as error:
+        raise InvalidRequest({"history": str(error)}) from error
+    gone = await deleted_among(exchange.run for exchange in history)
+    job = _chat_job(request.POST, [each for each in history if each.run not in gone])
+    return JsonResponse({"run": await _start(job), "deleted": sorted(gone)})
 
 
 @require_POST
 @explained
 async def judge(request: HttpRequest) -> HttpResponse:
-    return await _start(_pasted_job(request.POST))
+    return JsonResponse({"run": await _start(_pasted_job(request.POST))})
 
 
-async def _start(job: Job) -> HttpResponse:
+@require_POST
+async def deleted(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(sorted(await deleted_among(request.POST.getlist("run"))), safe=False)
+
+
+async def _start(job: Job) -> str:
     await start_work(partial(select, get_runtime().engine, job), key=job.record.id)
-    return JsonResponse({"run": job.record.id})
+    return job.record.id
 
 
-def _chat_job(form: QueryDict) -> Job:
-    try:
-        history = msgspec.json.decode(form.get("history", "[]"), type=list[Exchange])
-    except msgspec.DecodeError as error:
-        raise InvalidRequest({"history": str(error)}) from error
+def _chat_job(form: QueryDict, history: list[Exchange]) -> Job:
     turns = [
         turn
         for exchange in history

@@ -26,7 +26,13 @@ LONGEST_HTML = 2_000_000
 
 _INLINE = "a br code em s span strong"
 _BLOCKS = "blockquote h4 h5 h6 hr li ol p pre table tbody td th thead tr ul"
-_ATTRIBUTES = {"a": {"href"}, "li": {"value"}, "ol": {"class"}, "span": {"class"}, "code": {"class"}}
+_ATTRIBUTES = {
+    "a": {"href"},
+    "li": {"value"},
+    "ol": {"class"},
+    "span": {"class"},
+    "code": {"class"},
+}
 _FORMULA = re.compile(r"\\\(.{1,2000}?\\\)|\\\[.{1,2000}?\\\]|\$\$.{1,2000}?\$\$", re.DOTALL)
 
 
