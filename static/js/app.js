@@ -110,7 +110,16 @@ window.LAV = (() => {
     } catch {}
   }
 
-  on("submit", "[data-logout]", () => sessionStorage.clear());
+  // Logging out leaves no text behind, in this tab or in the browser's others.
+  const logouts = new BroadcastChannel("lav-logout");
+  on("submit", "[data-logout]", () => {
+    sessionStorage.clear();
+    logouts.postMessage(null);
+  });
+  logouts.onmessage = () => {
+    sessionStorage.clear();
+    if (document.querySelector("[data-logout]")) location.replace(`/login/?next=${encodeURIComponent(location.pathname + location.search)}`);
+  };
   // The address may have changed since the page was rendered, as it does with History's filters.
   on("submit", "[data-language]", (form) => (form.elements.next.value = location.pathname + location.search + location.hash));
 

@@ -52,3 +52,18 @@ def test_a_live_page_leaves_when_another_tab_logs_out(start_lav, page):
     other.goto(f"{lav.url}/runs/")
     other.get_by_role("button", name="Log out").click()
     expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_a_live_page_whose_login_has_ended_leads_to_the_login(start_lav, page):
+    lav = start_lav(LAV_TOKEN=TOKEN)
+    page.expect_errors("401", "WebSocket", "ERR_CONNECTION")
+    page.goto(lav.url)
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    page.get_by_label("Your message").fill("Half a thought")
+    page.context.clear_cookies(name="lav_login")
+    lav.stop()
+    lav.start()
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Your message")).to_have_value("Half a thought")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from verifier.core.errors import InvalidRequest, LavError
 from verifier.core.failure import Failure
 from verifier.core.routes.route import FROM_ENVIRONMENT
+from verifier.core.settings.declaration import SETTINGS
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -53,7 +55,7 @@ _BY_CODE = {
 }
 _TRY_AGAIN = _("Try again. If it keeps happening, test the provider.")
 #: For a failure that names a route, by its code or else by its HTTP status.
-_OF_A_PROVIDER = {
+_OF_A_PROVIDER: dict[str, "StrOrPromise"] = {
     "upstream_key": _("Check the provider’s API key."),
     "upstream_rate_limit": _("Wait a moment, or ask for fewer candidates."),
     "upstream_timeout": _TRY_AGAIN,
@@ -69,7 +71,7 @@ _KEY_FROM_ENVIRONMENT = Remedy(
 
 def problem_of(source: Failure | LavError | str) -> Problem:
     if isinstance(source, InvalidRequest):
-        return Problem("\n".join(source.fields.values()))
+        return Problem("\n".join(starmap(_labelled, source.fields.items())))
     if isinstance(source, LavError):
         source = source.failure
     if not isinstance(source, Failure):
@@ -79,6 +81,13 @@ def problem_of(source: Failure | LavError | str) -> Problem:
     quoted = " ".join(each.detail for each in chain if each.summary and each.detail)
     # The innermost failure is the most specific.
     return Problem(cause, quoted, next(filter(None, map(_remedy, reversed(chain))), Remedy()))
+
+
+def _labelled(field: str, complaint: str) -> str:
+    """A setting's complaint, such as "Must be 1 to 16", does not name it."""
+    if field not in SETTINGS:
+        return complaint
+    return _("%(message)s: %(detail)s") % {"message": SETTINGS[field].label, "detail": complaint}
 
 
 def _chain(failure: Failure | None) -> Iterator[Failure]:

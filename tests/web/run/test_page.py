@@ -11,7 +11,6 @@ from verifier.core.pipeline.selection import select
 from verifier.core.runs import events
 from verifier.core.runs.record import CheckReport, ContextCut
 from verifier.core.wire.conversation import Conversation, Tool, Turn
-from verifier.core.wire.reply import Reply
 from verifier.services.jobs import make_job
 from verifier.storage.history.models import StoredRun
 
@@ -153,7 +152,8 @@ async def test_a_card_says_what_the_checks_found(runtime, read):
     run = begin(runtime, 3)
     complete(run, 0, "Prose")
     complete(run, 1, "{}")
-    run.emit(events.CandidateCompleted(2, Reply("I will not.", refusal=True)))
+    complete(run, 2, "I will not.")
+    run.record.candidates[2].refusal = True
     failed = Failure("not_json", "It is not JSON.", detail="<b>at 1</b>")
     run.emit(events.CandidateChecked(0, CheckReport(failures=(failed,))))
     skipped = Failure("check_skipped", "The schema is invalid.")

@@ -47,6 +47,7 @@ class Board:
         entry = self._own.get(record.id)
         if entry is None:
             entry = self._own[record.id] = Entry(record)
+            self._ended.pop(record.id, None)  # a file that is resumed keeps its id
         entry.version += 1
         if isinstance(event, RunFinished):
             del self._own[record.id]
@@ -87,7 +88,7 @@ class Board:
             if entry is None:
                 if len(self._foreign) < MOST_FOREIGN:
                     self._foreign[record.id] = Entry(record)
-            elif entry.running:
+            elif entry.running or record.created > entry.record.created:
                 entry.version += record != entry.record
                 entry.record, entry.heard = record, time.monotonic()
 

@@ -9,10 +9,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from verifier.core.errors import LavError
 from verifier.core.pipeline.jobs import Job
 from verifier.core.pipeline.selection import select
-from verifier.core.runs.record import RunRecord
+from verifier.core.runs.record import TOURNAMENT, RunRecord
 from verifier.core.settings.declaration import SETTINGS
 from verifier.core.verdicts.criteria import PRESETS
 from verifier.services.background import start_work
@@ -36,7 +35,9 @@ async def page(request: HttpRequest, run_id: str) -> HttpResponse:
     runtime = get_runtime()
     run = await run_or_404(run_id)
     ended = run.outcome != "running"
-    original = await runtime.find_run(run.parent) if run.parent and ended else None
+    is_tournament = run.kind == TOURNAMENT
+    has_original = is_tournament and run.parent and ended
+    original = await runtime.find_run(run.parent) if has_original else None
     prices = runtime.config.current.prices
     context = {
         "run": run,
@@ -50,7 +51,7 @@ async def page(request: HttpRequest, run_id: str) -> HttpResponse:
         "original": original,
         "original_spending": original and await sync_to_async(spending_of)(original, prices),
         "steps": await neighbours_of(run),
-        "rejudgements": await _rejudgements(run.id),
+        "rejudgements": await _rejudgements(run.id) if is_tournament else [],
         "form": _form(initial_values(run)) if can_rejudge(run) else None,
     }
     return await render_aside(request, "run/page.html", context)
@@ -72,17 +73,9 @@ async def pick(request: HttpRequest, run_id: str) -> HttpResponse:
 
 
 @require_POST
+@explained
 async def rejudge(request: HttpRequest, run_id: str) -> HttpResponse:
-    runtime = get_runtime()
-    run = await run_or_404(run_id)
-    try:
-        job = rejudge_job(runtime, run, request.POST)
-    except LavError as error:
-        draft = request.POST.dict()
-        typed = draft.pop("verifierModel", "")
-        form = _form(initial_values(run) | draft) | {"typed": typed, "error": error}
-        return await render_aside(request, "run/rejudge.html", {"run": run, "form": form}, 422)
-    return await _start(request, job)
+    return await _start(request, rejudge_job(get_runtime(), await run_or_404(run_id), request.POST))
 
 
 @require_POST
