@@ -1,7 +1,6 @@
 """A failure as every page shows it: its cause, what to do about it, and where."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import starmap
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
@@ -27,8 +26,7 @@ class Remedy(NamedTuple):
     link: Link | None = None
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     cause: str
     quoted: str = ""  # a provider's own words, which cannot be translated
     remedy: Remedy = Remedy()

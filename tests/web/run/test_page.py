@@ -139,8 +139,8 @@ async def test_a_pick_is_stored_changed_and_taken_back(runtime, provider, async_
     for chosen, status, stored in (
         (one, 302, one),
         (other, 302, other),
-        (failed, 404, other),
-        ("x", 404, other),
+        (failed, 400, other),
+        ("x", 400, other),
         ("", 302, None),
     ):
         response = await async_client.post(f"/runs/{run.id}/pick/", {"candidate": chosen})

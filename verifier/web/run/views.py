@@ -5,16 +5,18 @@ from typing import Any
 
 from asgiref.sync import sync_to_async
 from channels.db import database_sync_to_async
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from verifier.core.errors import LavError
 from verifier.core.pipeline.jobs import Job
 from verifier.core.pipeline.selection import select
 from verifier.core.runs.record import TOURNAMENT, RunRecord
 from verifier.core.settings.declaration import SETTINGS
 from verifier.core.verdicts.criteria import PRESETS
 from verifier.services.background import start_work
+from verifier.services.picks import record_pick
 from verifier.services.rejudge import can_rejudge, initial_values, rejudge_job
 from verifier.services.retry import retry_job
 from verifier.services.runtime import get_runtime
@@ -58,24 +60,29 @@ async def page(request: HttpRequest, run_id: str) -> HttpResponse:
 
 
 @require_POST
+@explained
 async def pick(request: HttpRequest, run_id: str) -> HttpResponse:
     """A blank `candidate` takes the pick back."""
     run = await run_or_404(run_id)
-    choices = {str(c.index): c.index for c in run.candidates if c.state == "complete"}
     chosen = request.POST.get("candidate", "")
-    if run.outcome == "running" or (chosen and chosen not in choices):
-        raise Http404
-    run.user_pick = choices.get(chosen)
-    await StoredRun.objects.filter(id=run.id).aupdate(user_pick=run.user_pick)
+    numbered = {"": None} | {str(each.index): each.index for each in run.candidates}
+    await record_pick(run, numbered.get(chosen, chosen))
     if "HX-Request" not in request.headers:
         return redirect("run", run.id)
     return await render_aside(request, "run/picks.html", {"run": run})
 
 
 @require_POST
-@explained
 async def rejudge(request: HttpRequest, run_id: str) -> HttpResponse:
-    return await _start(request, rejudge_job(get_runtime(), await run_or_404(run_id), request.POST))
+    run = await run_or_404(run_id)
+    try:
+        job = rejudge_job(get_runtime(), run, request.POST)
+    except LavError as error:
+        draft = request.POST.dict()
+        typed = draft.pop("verifierModel", "")
+        form = _form(initial_values(run) | draft) | {"typed": typed, "error": str(error)}
+        return await render_aside(request, "run/rejudge.html", {"run": run, "form": form}, 422)
+    return await _start(request, job)
 
 
 @require_POST
