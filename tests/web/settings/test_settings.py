@@ -14,7 +14,21 @@ CARD = "/settings/cards/verifier/"
 async def test_every_setting_has_one_input_named_by_its_key(runtime, async_client):
     page = (await async_client.get("/settings/")).text
     names = re.findall(r'id="[^"]+" name="(\w+)"', page)
-    assert sorted(names) == sorted(SETTINGS)
+    assert sorted(name for name in names if name in SETTINGS) == sorted(SETTINGS)
+
+
+async def test_what_the_config_file_sets_is_shown_but_not_edited(
+    runtime, async_client, settings, tmp_path
+):
+    settings.LAV_CONFIG = tmp_path / "lav.toml"
+    settings.LAV_CONFIG.write_text("[settings]\nenabled = true\nnumCandidates = 5\n")
+    await sync_to_async(runtime.config.save_settings)({})
+    # A browser leaves a disabled switch out of its form, as it does one that is off.
+    response = await async_client.post(CARD, {"enabled.began": "x", "seed": "4"})
+    assert runtime.config.current.saved == {"enabled": True, "numCandidates": 5, "seed": 4}
+    assert response.text.count("Set by the config file") == 2
+    assert re.findall(r'value="(\w+)" data-choice checked>', response.text) == []
+    assert re.findall(r'value="(\w+)" data-choice>', response.text) == ["thorough"]
 
 
 async def test_every_card_saves_nothing_when_nothing_was_edited(runtime, async_client):

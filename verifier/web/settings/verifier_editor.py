@@ -14,7 +14,7 @@ from verifier.services.runtime import get_runtime
 from verifier.web.insights.summary import Summary, recent_traffic
 from verifier.web.settings.cards.layers import GlobalEditor
 from verifier.web.settings.forecast import Forecast
-from verifier.web.settings.levels import LEVELS, level_of
+from verifier.web.settings.levels import LEVELS, Level, level_of
 from verifier.web.settings.trial_verdict import trial_verdict
 from verifier.web.settings.verifier_review import (
     MODEL,
@@ -66,10 +66,15 @@ class VerifierEditor(GlobalEditor):
         forecast = Forecast(traffic.bills, traffic.runs, traffic.prices, verifier)
         return {
             "levels": [(it, forecast.multiple(settings.overridden(it.values))) for it in LEVELS],
+            "locked_out": [it for it in LEVELS if self._is_locked_out(it)],
             "level": level_of(settings),
             "multiple": forecast.multiple(settings),
             "forecast": forecast,
         }
+
+    def _is_locked_out(self, level: Level) -> bool:
+        locked = {slot.setting.key: slot.stored for slot in self.slots() if slot.locked}
+        return any(locked.get(key, value) != value for key, value in level.values.items())
 
     def _verifier(self, settings: Settings, traffic: Summary) -> Target:
         """The one that would judge the busiest model, or else the default route's."""

@@ -31,6 +31,7 @@ class Slot:
     source: str = ""
     #: Stands for a stored value that is never shown, and changes when that does.
     stamp: str = ""
+    locked: bool = False  # by the config file
 
     @property
     def is_switch(self) -> bool:
@@ -67,7 +68,7 @@ class Draft:
         resetting = action == "reset" or f"{key}.reset" in posted
         if resetting:
             text = slot.text_for(None)
-        if text is None or action == "theirs":
+        if text is None or action == "theirs" or slot.locked:
             return cls.clean(slot)
 
         draft = cls(slot, text.replace("\r\n", "\n"), began, slot.stored, resetting)

@@ -22,9 +22,11 @@ class GlobalEditor(CardEditor):
         self.url = reverse("settings-card", args=[card.name])
 
     def slots(self) -> list[Slot]:
-        declared = self.card.group.declared
         return [
-            Slot(item, self.config.saved.get(key), item.default) for key, item in declared.items()
+            Slot(
+                item, self.config.saved.get(key), item.default, locked=key in self.config.from_file
+            )
+            for key, item in self.card.group.declared.items()
         ]
 
     async def save(self, changes: Mapping[str, Any], expected: Mapping[str, Any]) -> None:
