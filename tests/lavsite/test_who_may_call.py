@@ -22,6 +22,7 @@ FOR_KEYS = {
     "/v1/responses/input_tokens": "POST",
     "/v1/models": "GET",
     "/v1/models/gen": "GET",
+    "/api/openapi.json": "GET",
     "/api/select": "POST",
     "/api/echo-judge": "POST",
     "/api/runs/1/pick": "POST",

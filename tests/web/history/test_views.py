@@ -1,6 +1,7 @@
 import pytest
 
 from tests.storage.history.records import finished, passed_through, store
+from verifier.core.wire.conversation import ToolCall
 from verifier.storage.history.models import StoredRun
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
@@ -19,6 +20,13 @@ def test_the_list_shows_the_winning_answer_as_plain_text(client):
     store(finished(answers=["## Use **a** `set`\n```python\nf(**options)\n```", "Loser"]))
     ((_, excerpts, _),) = client.get("/runs/").context["rows"]
     assert excerpts.line.split() == ["Use", "a", "set", "f(**options)"]
+
+
+def test_an_agents_step_is_titled_by_its_action_above_its_task(client):
+    record = finished("Fix the cart")
+    record.candidates[0].tool_calls = (ToolCall("1", "Edit", '{"file_path": "shop/cart.py"}'),)
+    store(record)
+    assert client.get("/runs/").context["rows"][0][1] == ("edit shop/cart.py", "Fix the cart")
 
 
 def test_a_search_shows_where_it_matched(client):

@@ -10,7 +10,7 @@ from verifier.core.runs.record import Fallible, RunRecord, VerdictRecord
 from verifier.core.settings.prices import PriceTable
 from verifier.storage.history.labels import explain
 
-_NOT_IN_SUMMARY = ("conversation", "candidates", "verdicts", "parameters", "detail", "settings")
+NOT_IN_SUMMARY = ("conversation", "candidates", "verdicts", "parameters", "detail", "settings")
 
 
 def describe(record: RunRecord, prices: PriceTable) -> dict[str, Any]:
@@ -34,4 +34,4 @@ def _verdict(verdict: VerdictRecord) -> dict[str, Any]:
 
 def summarize(record: RunRecord, prices: PriceTable) -> dict[str, Any]:
     whole = describe(record, prices) | {"candidate_count": len(record.candidates)}
-    return {name: value for name, value in whole.items() if name not in _NOT_IN_SUMMARY}
+    return {name: value for name, value in whole.items() if name not in NOT_IN_SUMMARY}

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from verifier.core.runs.record import RunRecord
+from verifier.core.actions.wording import describe_reply
+from verifier.core.runs.record import CandidateRecord, RunRecord
 from verifier.storage.history.labels import explain
 from verifier.storage.history.words import answer_text, pieces_of, texts_of
 
@@ -28,14 +29,28 @@ def pattern_for(query: str) -> re.Pattern[str] | None:
 
 def excerpts_of(record: RunRecord, searched: re.Pattern[str] | None) -> Excerpts:
     line = _around_match(record, searched) if searched else ""
-    return Excerpts(_marked(record.title, searched), _marked(line or _gist(record), searched))
+    title, gist = record.title, _gist(record)
+    returned = _returned(record)
+    if returned and returned.tool_calls:  # all of an agent's steps have the same task
+        title = describe_reply(returned.text, returned.tool_calls)
+        gist = record.title if _is_sound(record) else gist
+    return Excerpts(_marked(title, searched), _marked(line or gist, searched))
+
+
+def _returned(record: RunRecord) -> CandidateRecord | None:
+    if record.returned is None or not record.candidates:
+        return None
+    return record.candidates[record.returned]
+
+
+def _is_sound(record: RunRecord) -> bool:
+    return record.outcome in ("selected", "skipped") and not record.low_scores
 
 
 def _gist(record: RunRecord) -> str:
     """The answer that was returned, or else why there was no verified one."""
-    is_sound = record.outcome in ("selected", "skipped") and not record.low_scores
-    if is_sound and record.returned is not None and record.candidates:
-        opening = answer_text(record.candidates[record.returned])[: 2 * LENGTH]
+    if _is_sound(record) and (returned := _returned(record)):
+        opening = answer_text(returned)[: 2 * LENGTH]
         return _MARKDOWN.sub(r"\2", opening) or explain(record)
     return record.error[:LENGTH] if record.outcome == "failed" else explain(record)
 
