@@ -120,7 +120,8 @@ def test_the_file_hides_saved_values_and_routes_but_keeps_them(db, settings, wri
 def test_only_a_marked_route_displaces_a_saved_default(db, settings, write, marked, default):
     ConfigStore().save_route(Route(name="saved", url=URL), new=True)
     settings.LAV_CONFIG = write(ROUTE + marked)
-    assert ConfigStore().current.routes.default.name == default
+    config = ConfigStore().current
+    assert (config.routes.default.name, config.default_is_fixed) == (default, bool(marked))
 
 
 def test_a_new_saved_route_does_not_displace_the_files(db, settings, write):

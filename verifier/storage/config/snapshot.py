@@ -70,6 +70,12 @@ class Config:
     def keys_by_digest(self) -> dict[str, ClientKey]:
         return {key.digest: key for key in self.keys.values()}
 
+    @property
+    def default_is_fixed(self) -> bool:
+        """Whether the environment or the config file decides the default route."""
+        file = read_config_file(django_settings.LAV_CONFIG)
+        return bool(django_settings.LAV_UPSTREAM_URL or file.default)
+
     def values(self) -> dict[str, Any]:
         """The global value of every setting."""
         return {key: self.saved.get(key, item.default) for key, item in SETTINGS.items()}
