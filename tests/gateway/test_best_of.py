@@ -107,13 +107,14 @@ def test_an_error_of_every_candidate_reaches_the_sdk_as_itself(lav, provider, st
     assert lav.run(raised.value.response)["outcome"] == "failed"
 
 
-def test_at_the_deadline_the_verdicts_so_far_decide(lav, provider):
+def test_at_the_deadline_the_finished_candidates_are_judged(lav, provider):
     lav.set(deadlineSeconds=3)
     provider.candidates = ["Poor quality=3", Answer("Fine quality=15", delay=0.1), Hang()]
     response = lav.chat()
     run = lav.run(response)
     assert answer_of(response) == "Fine quality=15"
-    assert (run["outcome"], run["stop"]) == ("selected", "deadline")
+    assert run["outcome"] == "selected"
+    assert run["candidates"][2]["failure"]["message"] == "It was not complete by the deadline."
     until(lambda: not provider.open_calls)
 
 

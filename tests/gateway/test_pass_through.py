@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from tests.support.provider import Answer, Raw
+from tests.support.provider import Answer, BreakOff, Raw, Refusal
 from tests.support.waiting import until
 
 
@@ -98,3 +98,32 @@ def test_half_an_emoji_in_a_tool_result_is_no_error(lav):
     body = rb'{"model": "gen", "messages": [{"role": "user", "content": "cut \ud83d here"}]}'
     run = lav.run(lav.http.post("/v1/chat/completions", content=body))
     assert run["conversation"]["turns"][0]["text"] == "cut \ufffd here"
+
+
+@pytest.mark.parametrize("refused", [False, True])
+def test_a_request_that_cannot_stream_keeps_no_content(start_lav, provider, refused):
+    lav = start_lav()
+    direct = Refusal(400, "Not allowed: a private question") if refused else "A private answer"
+    no_stream = Refusal(400, "Cannot stream a private question")
+    provider.candidates = lambda call: no_stream if call.streamed else direct
+    response = lav.chat("A private question")
+    run = lav.run(response)
+    assert "private" in response.text
+    assert (run["reason"], run["has_content"]) == ("cannot_stream", False)
+    assert "private" not in f"{run} {lav.status()} {lav.log}"
+
+
+def test_an_error_that_quotes_the_request_is_not_kept(lav, provider):
+    lav.set(enabled=False)
+    provider.candidates = [Refusal(400, "Not allowed: a private question")]
+    run = lav.run(lav.chat("A private question"))
+    assert (run["outcome"], "400" in run["error"]) == ("failed", True)
+    assert "private" not in str(run)
+
+
+@pytest.mark.parametrize("answer", [Answer("Four_and_twelve_"), BreakOff("Four_and_twelve_")])
+def test_a_stream_that_reports_no_tokens_is_estimated(lav, provider, answer):
+    lav.set(enabled=False)
+    provider.candidates = [answer]
+    usage = lav.run(lav.chat("word" * 500, stream=True))["answer_usage"]
+    assert (usage["input"], usage["output"]) == (pytest.approx(500, rel=0.05), 4)

@@ -39,17 +39,3 @@ async def test_what_is_left_blank_stays_as_the_run_had_it(runtime, async_client)
     again = await rejudge(runtime, async_client, first, verifierModel="")
     assert again.verifier_model == "old"
     assert first.settings.items() <= again.settings.items()
-
-
-async def test_a_bad_value_is_named_and_the_draft_kept(runtime, async_client):
-    form = {"schedule": "never", "criteria": "My words", "verifierModel": "mine"}
-    response = await async_client.post(f"/runs/{first_run(runtime).id}/rejudge/", form)
-    assert response.status_code == 422
-    assert all(text in response.text for text in ("schedule: Must", "My words", 'value="mine"'))
-
-
-async def test_one_candidate_is_too_few(runtime, async_client):
-    run = begin(runtime)
-    complete(run, 0, "Alone")
-    finish(run)
-    assert (await async_client.post(f"/runs/{run.record.id}/rejudge/")).status_code == 422

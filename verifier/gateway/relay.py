@@ -3,23 +3,18 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from dataclasses import replace
 
+from verifier.core.errors import LavError
 from verifier.core.failure import Failure
 from verifier.core.llm.failures import mask
 from verifier.core.llm.upstream import Call
 from verifier.core.runs.events import AnswerRelayed, RunFinished
 from verifier.core.runs.run import Run
-from verifier.core.wire.codec import decode
-from verifier.core.wire.protocol import Protocol
-from verifier.core.wire.reply import Usage
+from verifier.core.wire.protocol import Json
 from verifier.gateway.exchange import EVENT_STREAM, Exchange
+from verifier.gateway.relayed import Relayed
 from verifier.services.runtime import Runtime
 
-#: The longest timeout that a supported client has. A client that disconnects ends the call.
-RELAY_SILENCE_SECONDS = 600
-_LAST_EVENT = re.compile(rb"^(data: ?\[DONE\]|event: ?(message_stop|response\.completed))", re.M)
 _ERROR = re.compile(rb'"error": ?[{"]|"(type|object)": ?"error"|^event: ?error', re.M)
 
 Watcher = Callable[[bytes], Awaitable[None]]
@@ -35,8 +30,7 @@ async def relay(
         hidden = mask(data, key)
         return hidden if hidden == data or call.path or _ERROR.search(data) else data
 
-    call = replace(call, silence_seconds=RELAY_SILENCE_SECONDS)
-    async with runtime.llm.upstream.open(call) as response:
+    async with runtime.llm.open(call) as response:
         kind = response.headers.get("content-type", "")
         if not _is_read_as_it_comes(kind, streamed=exchange.replayer is not None):
             # Read the whole body first, so that a broken one gets an error status instead of a 200.
@@ -67,44 +61,34 @@ async def pass_through(
     runtime: Runtime,
     exchange: Exchange,
     call: Call,
+    body: Json,
     run: Run,
-    *,
-    streamed: bool,
-    failure: Failure | None = None,
+    on_answered: Callable[[Relayed], None],
 ) -> None:
-    """Relays a request for an answer, and records its tokens but none of its content."""
-    chunks: list[bytes] = []
+    """Relays a request for an answer. `on_answered` ends its run, once the client has it all."""
+    relayed = Relayed(call.protocol, body)
+    streamed = bool(body.get("stream"))
     spot_tool_calls = runtime.tool_calls.watch(run.record.session, call.protocol, streamed)
 
     async def watch(chunk: bytes) -> None:
-        chunks.append(chunk)
+        relayed.first_bytes = relayed.first_bytes or round(run.elapsed, 4)
+        relayed.chunks.append(chunk)
         if noted := spot_tool_calls(chunk):
             await noted
 
     try:
         await relay(runtime, exchange, call, watch)
-    except asyncio.CancelledError:
+    except (asyncio.CancelledError, LavError):
         # SDKs hang up on reading the last event, without waiting for the end of the body.
-        if _LAST_EVENT.search(b"".join(chunks[-8:])):
-            _finish(run, call.protocol, chunks, failure)
+        if relayed.has_last_event:
+            on_answered(relayed)
+        else:
+            run.emit(AnswerRelayed(relayed.usage()))
         raise
-    _finish(run, call.protocol, chunks, failure)
+    on_answered(relayed)
 
 
-def _finish(run: Run, protocol: Protocol, chunks: list[bytes], failure: Failure | None) -> None:
-    run.emit(AnswerRelayed(_usage(protocol, b"".join(chunks))))
+def finish_relayed(run: Run, failure: Failure | None, relayed: Relayed) -> None:
+    """Records the tokens of a pass-through, and none of its content."""
+    run.emit(AnswerRelayed(relayed.usage()))
     run.emit(RunFinished("passthrough", failure=failure))
-
-
-def _usage(protocol: Protocol, body: bytes) -> Usage:
-    """Decodes no more of a stream than the first and the last event that mention usage."""
-    documents = [body]
-    if not body.lstrip().startswith(b"{"):
-        places = {body.find(b'"usage"'), body.rfind(b'"usage"')} - {-1}
-        documents = [
-            body[body.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0].removeprefix(b"data:")
-            for at in sorted(places)
-        ]
-    with suppress(ValueError):
-        return protocol.usage([decode(document) for document in documents])
-    return Usage()

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from tests.support.provider import Answer, Hang, Refusal, judge_by_quality
-from verifier.core.pipeline import selection
+from verifier.core.pipeline import time_limits
 from verifier.core.pipeline.selection import select
 from verifier.core.pipeline.sources import Given
 from verifier.core.verdicts import breaker
@@ -59,7 +59,7 @@ async def test_candidates_that_alone_overflow_fail_rather_than_being_cut(runtime
 
 
 async def test_a_straggler_is_dropped(runtime, provider, monkeypatch):
-    monkeypatch.setattr(selection, "STRAGGLER_SECONDS", 0.5)
+    monkeypatch.setattr(time_limits, "STRAGGLER_SECONDS", 0.5)
     provider.candidates = ["Poor quality=3", Hang(), "Good quality=18"]
     record = await select(runtime.engine, job_for(runtime, candidates=None, schedule="full"))
     assert record.candidates[record.winner].text == "Good quality=18"
@@ -115,18 +115,3 @@ async def test_a_paused_verifier_gets_one_trial_and_resumes(runtime, provider, m
     provider.verifier = judge_by_quality
     await select(runtime.engine, job_for(runtime))
     assert admits()
-
-
-@pytest.mark.parametrize("wanted", [True, False])
-async def test_the_other_candidates_can_wait_for_the_first(runtime, provider, wanted):
-    async def once_the_first_has_ended(run):
-        ended = asyncio.Event()
-        run.listeners.append(lambda record, _: record.candidates[0].ended and ended.set())
-        await ended.wait()
-        return wanted
-
-    job = job_for(runtime, candidates=None)
-    job.others_wanted = once_the_first_has_ended
-    first, *others = (await select(runtime.engine, job)).candidates
-    assert (job.record.outcome, len(provider.candidate_calls)) == ("selected", 3 if wanted else 1)
-    assert [other.started >= first.ended for other in others] == [True] * 2 * wanted

@@ -5,7 +5,8 @@ import asyncio
 import pytest
 
 from tests.core.pipeline.test_selection import job_for
-from tests.support.provider import Answer, BreakOff, Hang, Refusal, judge_by_quality
+from tests.support.provider import Answer, BreakOff, Hang, Raw, Refusal, judge_by_quality
+from verifier.core.errors import UpstreamError
 from verifier.core.pipeline.selection import select
 from verifier.core.runs.cost import cost_of
 from verifier.core.runs.record import CandidateRecord
@@ -56,3 +57,11 @@ def test_a_paid_candidate_beside_the_embedded_model_has_its_price():
     paid = CandidateRecord(index=0, model="big@paid", usage=Usage(10**6, 0))
     record = new_record("gateway", route="local", model="local", candidates=[paid])
     assert cost_of(record, {"big": {"input": 2, "output": 8}}) == 2
+
+
+async def test_a_prompt_counts_once_the_provider_has_accepted_it(runtime, provider):
+    provider.candidates = [Raw([b": thinking\n\n"])]
+    job = job_for(runtime, Conversation.of("word" * 500), candidates=None)
+    with pytest.raises(UpstreamError):
+        await select(runtime.engine, job)
+    assert job.record.usage.input == pytest.approx(3 * 500, rel=0.05)

@@ -12,6 +12,7 @@ from verifier.core.llm.client import LlmClient
 from verifier.core.llm.limits import Priority
 from verifier.core.llm.upstream import Call
 from verifier.core.routes.route import Target
+from verifier.core.runs.record import CheckReport
 from verifier.core.wire.codec import encode
 from verifier.core.wire.protocol import Assembler, Delta, Frame, Json, Protocol
 from verifier.core.wire.question import Feature
@@ -30,14 +31,22 @@ OnDelta = Callable[[Delta], None]
 class Source(ABC):
     target: Target | None = None
     label = ""
+    #: What its checks found, where that is known already. It is then not checked again.
+    report: CheckReport | None = None
+
+    @property
+    def accepted(self) -> bool:
+        """Whether a provider has taken the request on, and so bills for its prompt."""
+        return False
 
     @abstractmethod
     async def produce(self, llm: LlmClient, index: int, on_delta: OnDelta) -> Reply: ...
 
 
 class Given(Source):
-    def __init__(self, reply: Reply, label: str = "") -> None:
+    def __init__(self, reply: Reply, label: str = "", report: CheckReport | None = None) -> None:
         self.reply = reply
+        self.report = report
         self.label = label
 
     async def produce(self, llm: LlmClient, index: int, on_delta: OnDelta) -> Reply:
@@ -78,7 +87,7 @@ class SharedRequest:
         return replace(
             self.original,
             target=target,
-            body=b",".join([encode(fields)[:-1], memoryview(self._shared)[1:]]),
+            body=(encode(fields)[:-1], b",", memoryview(self._shared)[1:]),
             query=self.original.query if at_home else "",
             headers=headers
             if at_home
@@ -100,6 +109,10 @@ class Sampled(Source):
         self.frames: list[Frame] = []
         self.headers: Mapping[str, str] | None = None  # set once the provider has accepted
         self._request = request
+
+    @property
+    def accepted(self) -> bool:
+        return self.headers is not None
 
     async def produce(self, llm: LlmClient, index: int, on_delta: OnDelta) -> Reply:
         replays_frames = bool(self._request.body.get("stream"))

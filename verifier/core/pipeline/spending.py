@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Set
 from functools import cache, partial
 
-from msgspec.structs import replace
-
 from verifier.core.runs.events import UsageEstimated
 from verifier.core.runs.record import RunRecord
 from verifier.core.verdicts.context import conversation_tokens
@@ -12,8 +10,10 @@ from verifier.core.verdicts.tokens import estimate_tokens
 from verifier.core.wire.reply import Usage
 
 
-def unreported_usage(run: RunRecord, context_tokens: int, refused: Set[int]) -> UsageEstimated:
-    """`refused` are the verdicts that the provider did not take on, so they cost nothing."""
+def unreported_usage(
+    run: RunRecord, context_tokens: int, accepted: Set[int], refused: Set[int]
+) -> UsageEstimated:
+    """Candidates that were `accepted` cost their prompt. Verdicts that were `refused` are free."""
     conversation = cache(partial(conversation_tokens, run.conversation))
 
     def verdict_prompt(*sides: int) -> int:
@@ -24,7 +24,7 @@ def unreported_usage(run: RunRecord, context_tokens: int, refused: Set[int]) -> 
         c.index: _prompt((other.usage for other in run.candidates), conversation)
         + _written(c.text, c.reasoning, c.call_draft, *(call.arguments for call in c.tool_calls))
         for c in run.candidates
-        if c.first_token is not None and not c.usage.total
+        if (c.first_token is not None or c.index in accepted) and not c.usage.total
     }
     verdicts = {
         v.index: _prompt(
@@ -40,7 +40,10 @@ def unreported_usage(run: RunRecord, context_tokens: int, refused: Set[int]) -> 
 def _prompt(siblings: Iterable[Usage], estimate: Callable[[], int]) -> Usage:
     """The smallest prompt that a sibling call reported. A retried call reports a sum."""
     known = min((usage for usage in siblings if usage.input), key=lambda u: u.input, default=None)
-    return replace(known, output=0) if known else Usage(estimate())
+    if known is None:
+        return Usage(estimate())
+    # What one call wrote to the cache, its siblings read from there.
+    return Usage(known.input, cached=known.cached + known.cache_write)
 
 
 def _written(*texts: str) -> Usage:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from verifier.core.actions.effects import Effect
 from verifier.core.failure import Failure
 from verifier.core.runs.record import (
     LOW_REWARD,
@@ -14,6 +15,7 @@ from verifier.core.runs.record import (
     VerdictRecord,
 )
 from verifier.core.tournament.schedule import Match, Rewards, Standing, Stop
+from verifier.core.wire.conversation import Conversation
 from verifier.core.wire.protocol import Delta
 from verifier.core.wire.reply import Reply, Usage
 
@@ -61,6 +63,7 @@ class CandidateCompleted(Event, frozen=True):
         candidate.tool_calls, candidate.call_draft = reply.tool_calls, ""
         candidate.length = len(reply.text) + sum(len(c.arguments) for c in reply.tool_calls)
         candidate.finish, candidate.usage = reply.finish, reply.usage
+        candidate.refusal = reply.refusal
         candidate.same_as = self.same_as
         run.answer_usage += reply.usage
 
@@ -71,6 +74,13 @@ class CandidateChecked(Event, frozen=True):
 
     def apply(self, run: RunRecord, at: float) -> None:
         run.candidates[self.index].checks = self.report
+
+
+class EffectFound(Event, frozen=True):
+    effect: Effect
+
+    def apply(self, run: RunRecord, at: float) -> None:
+        run.effect = self.effect
 
 
 class CandidateFailed(Event, frozen=True):
@@ -165,11 +175,11 @@ class StandingsChanged(Event, frozen=True):
 
 
 class JudgingStopped(Event, frozen=True):
-    stop: Stop | PipelineStop | None  # None at the deadline
+    stop: Stop | PipelineStop
     full_calls: int
 
     def apply(self, run: RunRecord, at: float) -> None:
-        run.stop, run.full_calls = self.stop or "deadline", self.full_calls
+        run.stop, run.full_calls = self.stop, self.full_calls
         best = run.best_reward
         # A choice only shares out a probability, which says nothing of how good the answers are.
         rated = run.settings.get("scoring") != "choice"
@@ -207,6 +217,43 @@ class UsageEstimated(Event, frozen=True):
             run.verifier_usage += usage
 
 
+class RequestTranslated(Event, frozen=True):
+    protocol: str
+    dropped: tuple[str, ...]
+
+    def apply(self, run: RunRecord, at: float) -> None:
+        run.translated_to = self.protocol
+        run.dropped = tuple(dict.fromkeys(run.dropped + self.dropped))
+
+
+class TournamentCalledOff(Event, frozen=True):
+    """The request passes through after all, so its run keeps no content."""
+
+    reason: str
+
+    def apply(self, run: RunRecord, at: float) -> None:
+        run.reason, run.has_content = self.reason, False
+        run.conversation, run.title, run.parameters = Conversation(), "", {}
+        for candidate in run.candidates:
+            candidate.text = candidate.reasoning = candidate.call_draft = ""
+            candidate.failure = candidate.failure and candidate.failure.redacted()
+
+
+class ShadowStarted(Event, frozen=True):
+    """A pass-through has been answered, and becomes the first candidate of a tournament."""
+
+    conversation: Conversation
+    title: str
+    parameters: dict[str, object]
+    first_token: float
+
+    def apply(self, run: RunRecord, at: float) -> None:
+        run.shadow, run.has_content, run.reason = True, True, ""
+        run.conversation, run.title = self.conversation, self.title
+        run.parameters = self.parameters
+        run.candidates = [CandidateRecord(index=0, model=run.model, first_token=self.first_token)]
+
+
 class AnswerRelayed(Event, frozen=True):
     usage: Usage
 
@@ -225,6 +272,8 @@ class RunFinished(Event, frozen=True):
     def apply(self, run: RunRecord, at: float) -> None:
         run.outcome, run.winner, run.duration = self.outcome, self.winner, at
         run.reason, run.failure = self.reason or run.reason, self.failure
+        if self.failure and self.outcome == "failed" and not run.has_content:
+            run.failure = self.failure.redacted()  # a provider's error may quote the request
         for candidate in run.candidates:
             if candidate.state == "streaming":
                 candidate.state, candidate.ended = "cancelled", at

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from verifier.core.actions.effects import Effect
 from verifier.core.failure import Failure
 from verifier.core.tournament.schedule import Rewards, Round, Standing, Stop
 from verifier.core.wire.conversation import Conversation, ToolCall
@@ -25,7 +26,7 @@ Outcome = Literal[
     "interrupted",
 ]
 #: Why judging ended, where the schedule did not end it.
-PipelineStop = Literal["deadline", "one_passed", "check_scores"]
+PipelineStop = Literal["deadline", "none_passed", "one_passed", "check_scores"]
 Origin = Literal["gateway", "playground", "dashboard", "api", "mcp", "cli", "rejudge", "eval"]
 CandidateState = Literal["streaming", "complete", "failed", "cancelled"]
 VerdictState = Literal["pending", "running", "scored", "failed", "cancelled"]
@@ -143,6 +144,8 @@ class RunRecord(Fallible, kw_only=True):
     client: str = ""
     client_key: str = ""  # the name of the client key that asked for it
     protocol: str = ""
+    translated_to: str = ""  # the protocol that the provider was asked in, if it is another
+    dropped: tuple[str, ...] = ()  # the request's fields that have no equivalent there
     route: str = ""
     model: str = ""
     verifier_route: str = ""
@@ -167,6 +170,7 @@ class RunRecord(Fallible, kw_only=True):
     winner: int | None = None
     reason: str = ""  # a Reason, for a pass-through, a skipped step or a fallback
     stop: Stop | PipelineStop | Literal[""] = ""
+    effect: Effect | Literal[""] = ""  # what the first answer does, if tools were offered
     shadow: bool = False  # the client got the first candidate, and the rest came afterwards
     low_scores: bool = False  # the verifier thought little of every candidate that it judged
     full_calls: int = 0  # what schedule `full` asks for with these candidates
@@ -187,7 +191,7 @@ class RunRecord(Fallible, kw_only=True):
     def scores(self) -> list[float | None]:
         """In the candidates' order. None for one that was not judged."""
         if self.stop == "check_scores":
-            return [candidate.checks and candidate.checks.score for candidate in self.candidates]
+            return [c.checks.score if c.checks else None for c in self.candidates]
         scores = {standing.candidate: standing.score for standing in self.standings}
         return [scores.get(candidate.index) for candidate in self.candidates]
 

@@ -25,18 +25,25 @@ def new_record(origin: Origin, **fields: Any) -> RunRecord:
     # Ids sort by time, which keeps inserts at the end of their index.
     run_id = f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(5)}"
     record = RunRecord(id=run_id, origin=origin, created=datetime.now(UTC), **fields)
-    title = record.title or record.conversation.task
-    record.title = " ".join(title[: 4 * TITLE_LENGTH].split())[:TITLE_LENGTH]
+    record.title = as_title(record.title or record.conversation.task)
     return record
 
 
+def as_title(text: str) -> str:
+    return " ".join(text[: 4 * TITLE_LENGTH].split())[:TITLE_LENGTH]
+
+
 class Run:
-    """Use as a context manager, so that a run that fails or is cancelled still ends on record."""
+    """Use as a context manager, so that a run that fails or is cancelled still ends on record.
+
+    It may be entered again by work that outlasts the first block. The last block to exit ends it.
+    """
 
     def __init__(self, record: RunRecord, listeners: Iterable[Listener]) -> None:
         self.record = record
         self.listeners = list(listeners)
         self._started = time.monotonic()
+        self._blocks = 0
 
     @property
     def elapsed(self) -> float:
@@ -53,7 +60,9 @@ class Run:
                 log.exception("A run listener failed", extra={"run": self.record.id})
 
     def __enter__(self) -> Self:
-        self.emit(RunStarted())
+        if not self._blocks:
+            self.emit(RunStarted())
+        self._blocks += 1
         return self
 
     def __exit__(
@@ -62,6 +71,9 @@ class Run:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
+        self._blocks -= 1
+        if self._blocks:
+            return
         if isinstance(error, asyncio.CancelledError | KeyboardInterrupt):
             self.emit(RunFinished("cancelled"))
         elif error is not None:

@@ -34,7 +34,7 @@ REASON_LABELS: dict[str, "StrOrPromise"] = {
     Reason.CANNOT_STREAM: _("The provider cannot stream this request."),
     Reason.VERIFIER_PAUSED: _("The verifier kept failing and is paused."),
     Reason.VERIFIER_UNAVAILABLE: _("The verifier is not available."),
-    Reason.BUDGET_SPENT: _("Today's token budget is spent."),
+    Reason.BUDGET_SPENT: _("A budget is spent."),
     Reason.SHADOW: _("LAV is in shadow mode, and this request was not among those it judges."),
     Reason.ONLY_READS: _("The step only reads, so it was returned without a verdict."),
     Reason.ONLY_RUNS: _(
@@ -59,7 +59,7 @@ _STOPS: dict[str, "StrOrPromise"] = {
     "exhausted": _("Stopped because the verdicts allowed were spent"),
     "abandoned": _("Judging was abandoned because the verifier kept failing"),
     "one_passed": _("Only one candidate passed the checks"),
-    "check_scores": _("Your checks' scores decided"),
+    "check_scores": _("Your checks decided"),
     "deadline": _("Stopped at the deadline, and the verdicts so far decided"),
 }
 
