@@ -5,8 +5,7 @@ from statistics import fmean, stdev
 
 from tests.benchmarks.simulation import play, summarize
 from tests.benchmarks.tables import print_table
-from tests.benchmarks.verifiers import ORDINARY, VERIFIERS, Task
-from verifier.core.tournament.adaptive import AdaptiveSchedule
+from tests.benchmarks.verifiers import BAD_AT_GROUPS, ORDINARY, VERIFIERS, Task
 from verifier.core.tournament.full import FullSchedule
 from verifier.core.tournament.schedule import Rules
 from verifier.core.tournament.schedules import SCHEDULES
@@ -24,13 +23,13 @@ class PeerSchedule(FullSchedule):
             super()._plan(a, b, stage)
 
 
-VARIANTS = {"full": FullSchedule, "PPT": PeerSchedule, "adaptive": AdaptiveSchedule}
+VARIANTS = {"full": FullSchedule, "PPT": PeerSchedule} | SCHEDULES
 
 
 def simulate(task_count):
     """A summary for each verifier, N and variant."""
     results = {}
-    for verifier in VERIFIERS:
+    for verifier in (*VERIFIERS, *BAD_AT_GROUPS):
         for size in SIZES:
             tasks = [Task(verifier, size, seed) for seed in range(task_count)]
             rules = Rules(candidates=size, deterministic=verifier.deterministic)
@@ -44,40 +43,46 @@ def print_simulated(results):
     rows = []
     for (verifier, size), summaries in results.items():
         played = summaries.values()
-        picks = zip(summaries["adaptive"].right, summaries["PPT"].right, strict=True)
-        gaps = [100 * (ours - theirs) for ours, theirs in picks]
         rows.append(
             [
                 verifier.label,
                 size,
                 " / ".join(f"{100 * fmean(summary.right):.1f}" for summary in played),
-                f"{fmean(gaps):+.2f} ± {stdev(gaps) / len(gaps) ** 0.5:.2f}",
-                " / ".join(f"{summary.calls:.1f}" for summary in played),
+                *(_gap(summaries[name], summaries["PPT"]) for name in ("adaptive", "group")),
+                " / ".join(f"{summary.calls:.2f}" for summary in played),
                 " / ".join(f"{summary.wait:.2f}" for summary in played),
             ]
         )
-    header = ["Verifier", "N", "Right picks, %", "adaptive less PPT", "Calls", "Wait"]
-    title = f"Simulated verifiers, {' / '.join(VARIANTS)}, {len(gaps):,} tasks a row"
-    print_table(title, header, rows)
+    header = ["Verifier", "N", "Right picks, %", "adaptive less PPT", "group less PPT"]
+    title = (
+        f"Simulated verifiers, {' / '.join(VARIANTS)}, {len(summaries['PPT'].right):,} tasks a row"
+    )
+    print_table(title, [*header, "Calls", "Wait"], rows)
+
+
+def _gap(summary, baseline):
+    """In points, with the standard error of the paired difference."""
+    gaps = [
+        100 * (ours - theirs) for ours, theirs in zip(summary.right, baseline.right, strict=True)
+    ]
+    return f"{fmean(gaps):+.2f} ± {stdev(gaps) / len(gaps) ** 0.5:.2f}"
 
 
 def print_growth(task_count):
     rows = []
     for size in (2, 3, 5, 8, 12, 16):
         tasks = [Task(ORDINARY, size, seed) for seed in range(task_count)]
-        full, adaptive = (
-            summarize(SCHEDULES[name], Rules(candidates=size), tasks)
-            for name in ("full", "adaptive")
-        )
+        played = [summarize(kind, Rules(candidates=size), tasks) for kind in SCHEDULES.values()]
         rows.append(
             [
                 size,
-                f"{fmean(full.right):.1%} / {fmean(adaptive.right):.1%}",
-                f"{full.calls:.0f} / {adaptive.calls:.1f}",
-                f"{full.wait:.2f} / {adaptive.wait:.2f}",
+                " / ".join(f"{fmean(summary.right):.1%}" for summary in played),
+                " / ".join(f"{summary.calls:.1f}" for summary in played),
+                " / ".join(f"{summary.wait:.2f}" for summary in played),
             ]
         )
-    title = f"Growth with N, full / adaptive, ordinary verifier, {task_count:,} tasks a row"
+    names = " / ".join(SCHEDULES)
+    title = f"Growth with N, {names}, ordinary verifier, {task_count:,} tasks a row"
     print_table(title, ["N", "Right picks", "Calls", "Wait"], rows)
 
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from tests.benchmarks.verifiers import VERIFIERS
 
 COLOURS = {3: "#0b6bcb", 5: "#c2570c"}
-MARKS = {"full": ("s", 5), "PPT": ("o", 5), "adaptive": ("*", 12)}
+MARKS = {"full": ("s", 5), "PPT": ("o", 5), "adaptive": ("*", 12), "group": ("^", 7)}
 
 
 def save_plot(results, path):
@@ -26,5 +26,5 @@ def save_plot(results, path):
     figure.supxlabel("Mean verifier calls (simulated verifiers)", fontsize=10)
     figure.supylabel("Right picks, %", fontsize=10)
     labelled = axes.get_legend_handles_labels()
-    figure.legend(*labelled, loc="outside upper center", ncols=6, frameon=False, fontsize=9)
+    figure.legend(*labelled, loc="outside upper center", ncols=4, frameon=False, fontsize=9)
     figure.savefig(path, dpi=110)

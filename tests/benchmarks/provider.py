@@ -17,12 +17,13 @@ from aiohttp import web
 
 from tests.benchmarks.agent import filler
 from tests.benchmarks.prefix_cache import PrefixCache, prompt_text
-from tests.benchmarks.verifiers import ORDINARY, Task
+from tests.benchmarks.verifiers import ORDINARY, Task, verdict_answer
 from tests.support.provider import Answer, Call
 from tests.support.provider.playing import FORMATS, frame
 
 _TASK = re.compile(rb"task#(\d+)")
 _ANSWER = re.compile(rb"answer#(\d+)")
+_SLOT = re.compile(rb"score_([A-E])\b")
 _ECHO_SCORES = {"perception": 4, "mental_state": 3, "strategy": 3, "content": 3, "tone": 1}
 
 
@@ -84,13 +85,11 @@ class Provider:
         return Answer(f"answer#{index} {self.words}"), self.tasks[number].arrivals[index]
 
     def _verdict(self, number, raw):
-        a, b = map(int, _ANSWER.findall(raw)[-2:])
-        rewards, duration = self.tasks[number].verdict(a, b, self.served[number, a, b])
-        self.served[number, a, b] += 1
-        first, second = (chr(ord("T") - round(19 * reward)) for reward in rewards)
-        tokens = ["Compared.\n", "<score_A>", first, "</score_A>\n", "<score_B>", second]
-        tokens.append("</score_B>")
-        return Answer("".join(tokens), logprobs=[(t, {t: 0.0}) for t in tokens]), duration
+        slots = len(set(_SLOT.findall(raw)))
+        shown = tuple(map(int, _ANSWER.findall(raw)[-slots:]))
+        rewards, duration = self.tasks[number].verdict(*shown, self.served[number, shown])
+        self.served[number, shown] += 1
+        return verdict_answer(rewards), duration
 
     async def _think(self, call, kind, duration):
         """A prompt is cached once it has been read, so calls that start together all pay."""

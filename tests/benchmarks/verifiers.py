@@ -4,6 +4,8 @@ import math
 import random
 from dataclasses import dataclass
 
+from tests.support.provider import Answer
+
 CANDIDATE_SIGMA = 0.35
 VERDICT_SIGMA = 0.5
 
@@ -96,6 +98,19 @@ VERIFIERS = [
     Verifier("harsh", right=0.5, wrong=0.15, noise=0.09, slot_bias=0.1, fooled=0.05, held_out=True),
     Chooser("chooser", lasting_error=0.2, noise=0.07, slot_bias=0.15, blunders=0, held_out=True),
 ]
+#: The ordinary verifier, with faults that only a group shows.
+BAD_AT_GROUPS = [
+    Verifier("crowded", crowding=0.5),
+    Verifier("fond of the ends", slot_bias=0.12, last_bias=0.12),
+]
+
+
+def verdict_answer(rewards):
+    """The rewards as a provider's reply, in letters with logprobs."""
+    tokens = ["Compared."]
+    for slot, reward in zip("ABCDE", rewards, strict=False):
+        tokens += ["\n", f"<score_{slot}>", chr(ord("T") - round(19 * reward)), f"</score_{slot}>"]
+    return Answer("".join(tokens), logprobs=[(token, {token: 0.0}) for token in tokens])
 
 
 class Task:

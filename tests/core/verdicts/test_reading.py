@@ -136,3 +136,24 @@ def test_a_choice_without_logprobs_is_the_letter_written(text):
 def test_a_reply_that_picks_no_side_is_unreadable(reply):
     with pytest.raises(UnreadableVerdict, match="none of the"):
         read_verdict(reply, "choice")
+
+
+def test_a_group_has_a_reward_for_each_slot():
+    third = token("A", {"A": 0.5, "T": 0.5})
+    reply = spoken("<score_A>T</score_A>\n<score_B>A</score_B>\n<score_C>", third, "</score_C>")
+    assert read_verdict(reply, "scores", 3) == pytest.approx((0, 1, 0.5))
+
+
+@pytest.mark.parametrize("slots", ["AB", "ABB", "ABD", "ABCD"])
+def test_a_group_must_end_with_exactly_its_own_tags(slots):
+    reply = Reply("\n".join(f"<score_{slot}>9</score_{slot}>" for slot in slots))
+    with pytest.raises(UnreadableVerdict):
+        read_verdict(reply, "scores", 3)
+
+
+def test_a_groups_choice_is_among_its_own_letters():
+    chosen = spoken(token("C", {"A": 0.1, "C": 0.4, "D": 0.5}), finish="length")
+    assert read_verdict(chosen, "choice", 3) == pytest.approx((0.2, 0, 0.8))
+    assert read_verdict(Reply("Candidate C."), "choice", 3) == (0, 0, 1)
+    with pytest.raises(UnreadableVerdict):
+        read_verdict(Reply("D"), "choice", 3)

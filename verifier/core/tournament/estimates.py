@@ -18,8 +18,9 @@ ENTRY_SPREAD = 5.0
 LEVEL_SPREAD = 50.0
 BIAS_SPREAD = 0.6
 SHIFT_SPREAD = 1.5  # common to the rewards of one verdict
-#: For entries and bias alike, where rewards are the chances of being chosen.
+#: The same for entries and for bias, where rewards are the chances of being chosen.
 CHOICE_SPREAD = 100.0
+CHOICE_BIAS_SPREAD = 3.0
 
 #: The noise in one reward before any is seen, and how many readings that belief is worth.
 EXPECTED_NOISE = 0.09
@@ -30,7 +31,7 @@ CROWDING = 0.2
 #: The reward that an answer gains when ever more candidates give it. Two gain half of this.
 AGREEMENT = 0.08
 #: Rewards that are this close to 0 or 1 count alike.
-END_OF_SCALE = 0.04
+END_OF_SCALE = 0.02
 
 _LEVEL, _BIAS = 0, 1
 
@@ -42,7 +43,7 @@ class Estimates:
         self._row: dict[int, int] = {}
         self._agreement: dict[int, float] = {}
         self._mean = [0.5, 0.0]
-        level, bias = (0.0, CHOICE_SPREAD) if choices else (LEVEL_SPREAD, BIAS_SPREAD)
+        level, bias = (0.0, CHOICE_BIAS_SPREAD) if choices else (LEVEL_SPREAD, BIAS_SPREAD)
         self._covariance = [[level, 0.0], [0.0, bias]]
         self._surprise = EXPECTED_NOISE_WEIGHT * EXPECTED_NOISE**2
         self._readings = EXPECTED_NOISE_WEIGHT

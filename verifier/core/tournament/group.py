@@ -45,5 +45,13 @@ class GroupSchedule(AdaptiveSchedule):
         pairs = sum(match.round == "pivot" for match in self._heard) // self._orders
         return TOLERANCE * math.sqrt(len(self._entries)) * (1 + pairs)
 
+    def _expected_loss(self, leader: int, rival: int) -> float:
+        # A small model may choose slot A whatever it holds, so a win there alone proves nothing.
+        if self._rules.deterministic and rival == self._leaders()[1]:
+            slots = {m.candidates.index(leader) for m in self._heard if leader in m.candidates}
+            if slots == {0}:
+                return 1.0
+        return super()._expected_loss(leader, rival)
+
     def _at_once(self) -> int:
         return 1

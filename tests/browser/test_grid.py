@@ -1,0 +1,17 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.checks import assert_accessible
+
+
+@pytest.mark.parametrize(("scoring", "legend"), [("scores", "words"), ("choice", "one letter")])
+def test_a_groups_differences_are_marked_as_implied(page, lav, provider, scoring, legend):
+    lav.set(schedule="group", scoring=scoring, numCandidates=4)
+    provider.candidates = [f"Answer {n}. quality={q}" for n, q in enumerate((13, 4, 12, 3))]
+    page.goto(f"{lav.url}/runs/{lav.chat().headers['x-lav-run']}/")
+
+    expect(page.locator(".legend")).to_contain_text(legend)
+    expect(page.locator(".cell.scored:not(.implied) .mark.pivot").first).to_be_visible()
+    assert_accessible(page)
+    page.locator(".cell.implied a").first.click()
+    expect(page.get_by_role("dialog").locator(".reward")).to_have_count(4)
