@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from verifier.core.llm.client import QuestionWriter
+from verifier.core.llm.questions import QuestionWriter
 from verifier.core.runs import events
 from verifier.core.runs.run import Run
 from verifier.core.tournament.schedule import Match
