@@ -89,7 +89,7 @@ def test_discard_drops_the_drafts(card):
     expect(card["seed"]).to_have_value("0")
     expect(card["enabled"]).to_be_checked()
     expect(card["scoring"]).to_have_value("auto")
-    expect(card["criteria"]).to_have_value("general")
+    expect(card["criteria"]).to_have_value("auto")
     expect(card.unsaved).to_be_hidden()
 
 

@@ -1,7 +1,9 @@
+import re
 from dataclasses import replace
 
 import pytest
 
+from tests.support.provider import Answer
 from verifier.core.routes.route import Route, Target
 from verifier.core.settings.groups import Settings
 from verifier.core.settings.prices import PriceTable
@@ -40,7 +42,7 @@ def test_the_settings_that_were_used_give_what_was_paid():
 
 
 def test_each_level_pays_for_the_steps_that_it_judges():
-    added = [0, 0.1 * 2 * 5000, 1 * 3000, 2 * 5000, 3 * 9000]
+    added = [0, 0.1 * 3 * 5000, 1 * 3000, 2 * 5000, 3 * 9000]
     assert multiples(Forecast(AGENT, 4, PRICES)) == pytest.approx([1 + a / 8000 for a in added])
 
 
@@ -65,3 +67,22 @@ def test_traffic_that_only_passed_through_gives_a_rough_guess():
 
 def test_no_traffic_gives_no_figure():
     assert multiples(Forecast([], 0, PRICES)) == [None] * 5
+
+
+def test_the_card_forecasts_what_another_level_then_costs(start_lav, provider):
+    lav = start_lav()
+    lav.set(prices={"gen": {"input": 1, "output": 5}}, sampling="always", schedule="full")
+    tools = [{"type": "function", "function": {"name": name}} for name in ("Read", "Write")]
+
+    def traffic():
+        runs = []
+        for tool in ("Read", "Write"):
+            provider.candidates = [Answer(tool_calls=[(tool, {"path": n})]) for n in "abc"]
+            runs.append(lav.run(lav.chat(tools=tools)))
+        return runs
+
+    direct = len(traffic()) * (100 * 1 + 20 * 5) / 1e6
+    page = lav.http.get("/settings/").text
+    shown = float(re.search(r'value="balanced".*?([\d.]+)×', page, re.DOTALL)[1])
+    lav.set(sampling="auto")
+    assert shown == pytest.approx(sum(run["cost"] for run in traffic()) / direct, rel=0.15)

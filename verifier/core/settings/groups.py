@@ -6,7 +6,7 @@ from verifier.core.i18n import gettext_lazy as _
 from verifier.core.i18n import pgettext_lazy
 from verifier.core.settings import kinds
 from verifier.core.settings.declaration import SettingsGroup, register, setting
-from verifier.core.tournament.schedules import SCHEDULES
+from verifier.core.tournament.schedules import SCHEDULE_NAMES
 
 MAX_CANDIDATES = 16
 
@@ -57,15 +57,22 @@ class Settings(SettingsGroup):
     )
     criteria: str = setting(
         kinds.Rubric(longest=8000),
-        "general",
+        "auto",
         _("Criteria"),
-        _("What makes an answer better: general, code, agent, maths, writing, or your own words."),
+        _(
+            "What makes an answer better: general, code, agent, maths, writing, or your own words. "
+            "auto is agent for a request that offers tools, else general."
+        ),
     )
     schedule: str = setting(
-        kinds.Choice(tuple(SCHEDULES)),
-        "adaptive",
+        kinds.Choice(SCHEDULE_NAMES),
+        "auto",
         _("Schedule"),
-        _("adaptive stops once the result is settled; full plays the whole published tournament."),
+        _(
+            "adaptive judges pairs until the result is settled. group judges up to five answers "
+            "in one call. full plays the whole published tournament. auto is group for a request "
+            "that offers tools, else adaptive."
+        ),
     )
     repeats: int = setting(
         kinds.Integer(1, 8), 2, _("Repeats"), _("Verdicts for each pair; adaptive may use fewer.")
@@ -110,7 +117,7 @@ class Settings(SettingsGroup):
         kinds.Integer(1, 3600),
         240,
         _("Deadline (seconds)"),
-        _("After this long, the best candidate so far is returned."),
+        _("After this long, the finished candidates are judged, or the verdicts so far decide."),
     )
     track_progress: int = setting(
         kinds.Integer(0, 1000),

@@ -21,12 +21,11 @@ _PASSED_BY_SETTINGS = (
     Reason.VERIFIER_PAUSED,
     Reason.VERIFIER_UNAVAILABLE,
 )
-_EFFECTS: dict[str, str] = {Reason.ONLY_READS: "read", Reason.ONLY_RUNS: "run"}
 
 
 class Bill(NamedTuple):
     handling: str
-    effect: str  # of the first answer: read, run, or blank for anything else
+    effect: str  # of the first answer, where it was read and tools were offered
     role: str  # first, extra or verifier
     route: str
     model: str
@@ -53,7 +52,7 @@ def token_figures(record: RunRecord) -> dict[str, float]:
         for candidate in record.candidates
     ] or [("first", record.route, record.model, record.answer_usage)]
     spent.append(("verifier", record.verifier_route, record.verifier_model, record.verifier_usage))
-    family = f"tokens/{_handling(record)}/{_EFFECTS.get(record.reason, '')}"
+    family = f"tokens/{_handling(record)}/{record.effect}"
     tokens: dict[str, float] = defaultdict(int)
     for role, route, model, usage in spent:
         for part in Usage.__struct_fields__:

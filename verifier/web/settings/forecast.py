@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from verifier.core.pipeline.sampling import SKIPPED
 from verifier.core.routes.route import Target
 from verifier.core.settings.groups import Settings
 from verifier.core.settings.prices import PriceTable
@@ -15,8 +16,6 @@ from verifier.core.wire.reply import Usage
 from verifier.storage.measures.bills import Bill
 from verifier.web.settings.levels import is_off
 
-#: The effects of a first answer that each mode of sampling leaves unjudged.
-SKIPS = {"auto": ("read",), "shadow": ("read",), "edits": ("read", "run")}
 #: Assumed until a tournament has been measured. The calls are those of the schedule's benchmark.
 VERDICTS_FOR_A_CANDIDATE = 1.3
 VERDICT_OUTPUT_TOKENS = 600
@@ -52,7 +51,7 @@ class Forecast:
         eligible = direct - cost(self._find("first", "never"))
         # A pass-through's answer is not read, so it is taken to be like the others.
         known = self._find("first", "judged", "shadow", "skipped")
-        skips = SKIPS.get(settings.sampling, ())
+        skips = SKIPPED.get(settings.sampling, {})
         skipped = _ratio(cost(bill for bill in known if bill.effect in skips), cost(known))
         extra, wasted, verdicts = self._rates(settings)
         others = settings.num_candidates - 1
