@@ -5,8 +5,10 @@ import json
 import psycopg
 import pytest
 
-from tests.lavsite.places import http_paths
+from tests.lavsite.callers import make_key, post_form
+from tests.lavsite.places import TOKEN, http_paths
 from tests.support.provider import BEST_ANSWER, Answer
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -45,6 +47,23 @@ def test_search_export_and_deletion(worker, shared):
     assert worker.http.delete(f"/api/runs/{zebra}").json() == {"deleted": 1}
     assert "zebra" not in everything_stored(shared["LAV_DATABASE_URL"])
     assert found(worker, "capital France") == [odd, chinese]
+
+
+def test_the_end_of_a_long_prompt_becomes_searchable(worker):
+    run = worker.chat("filler " * 5000 + "wombat").headers["x-lav-run"]
+    until(lambda: found(worker, "wombat") == [run])
+
+
+def test_a_keys_budget_and_revocation_hold_on_another_worker(start_lav, shared):
+    first, second = (start_lav(**shared | {"LAV_TOKEN": TOKEN}) for _ in range(2))
+    name, secret = make_key(first, daily_tokens=200)
+    headers = {"X-LAV-Token": secret, "X-LAV-Session": "chat"}
+    run = second.chat(headers=headers).raise_for_status().headers["x-lav-run"]
+    second.http.delete(f"/api/runs/{run}").raise_for_status()
+    until(lambda: "Budget spent" in first.http.get("/settings/keys/").text)
+    until(lambda: first.chat(headers=headers).status_code == 429)
+    post_form(first, f"/settings/keys/{name}/revoke/").raise_for_status()
+    until(lambda: second.chat(headers=headers).status_code == 401)
 
 
 def test_an_evaluation_is_stored(worker, tmp_path):

@@ -54,7 +54,8 @@ async def gateway(scope: Mapping[str, Any], receive: Receive, send: Send) -> Non
     except LavError as error:
         await exchange.fail(error, protocol)
     except Exception:
-        log.exception("The gateway failed", extra={"run": exchange.run_id})
+        run_id = exchange.record.id if exchange.record else ""
+        log.exception("The gateway failed", extra={"run": run_id})
         await exchange.fail(LavError("LAV failed on this request. Its log says why."), protocol)
 
 

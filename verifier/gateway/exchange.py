@@ -47,7 +47,6 @@ class Exchange:
         for raw_name, raw_value in scope["headers"]:
             name, value = raw_name.decode("latin-1"), raw_value.decode(errors="replace")
             self.headers[name] = f"{self.headers[name]},{value}" if name in self.headers else value
-        self.run_id = ""
         self.record: RunRecord | None = None
         #: Knows how to end a stream that has started, should something then fail.
         self.replayer: Replayer | None = None
@@ -95,8 +94,6 @@ class Exchange:
         """`provided` are the provider's headers; `own` are LAV's, with _ for -."""
         headers = {n: v for n, v in provided.items() if not _NOT_SENT_BACK.fullmatch(n)}
         headers |= _OWN_HEADERS | {name.replace("_", "-"): own[name] for name in own}
-        if self.run_id:
-            headers["x-lav-run"] = self.run_id
         if self.record:
             headers |= _run_headers(self.record)
         self.started = True
