@@ -13,7 +13,7 @@ DOCUMENTED_DEFAULTS = {
     "verifierEffort": "low",
     "verifierContextTokens": 24000,
     "scoring": "auto",
-    "schedule": "adaptive",
+    "schedule": "auto",
     "candidateModels": [],
     "deadlineSeconds": 240,
 }
