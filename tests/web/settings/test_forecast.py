@@ -3,12 +3,14 @@ from dataclasses import replace
 
 import pytest
 
+from tests.storage.history.records import finished
 from tests.support.provider import Answer
 from verifier.core.routes.route import Route, Target
 from verifier.core.settings.groups import Settings
 from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.reply import Usage
-from verifier.storage.measures.bills import Bill
+from verifier.storage.measures.bills import Bill, bills_in
+from verifier.storage.measures.measuring import figures_of
 from verifier.web.settings.forecast import Forecast
 from verifier.web.settings.levels import LEVELS
 
@@ -44,6 +46,13 @@ def test_the_settings_that_were_used_give_what_was_paid():
 def test_each_level_pays_for_the_steps_that_it_judges():
     added = [0, 0.1 * 3 * 5000, 1 * 3000, 2 * 5000, 3 * 9000]
     assert multiples(Forecast(AGENT, 4, PRICES)) == pytest.approx([1 + a / 8000 for a in added])
+
+
+def test_verdicts_on_supplied_answers_change_nothing():
+    record = finished(model="", verifier_usage=Usage(9000, 900))
+    record.candidates[0].usage = record.candidates[1].usage = Usage()
+    mixed = Forecast([*AGENT, *bills_in(figures_of(record))], 5, PRICES)
+    assert multiples(mixed) == multiples(Forecast(AGENT, 4, PRICES))
 
 
 def test_verdicts_are_priced_at_the_drafted_verifier():

@@ -11,7 +11,7 @@ from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.reply import Usage
 
 #: How a request was handled. `passed` could have been judged under other settings; `never` not.
-Handling = Literal["judged", "shadow", "skipped", "passed", "never"]
+Handling = Literal["judged", "shadow", "skipped", "supplied", "passed", "never"]
 
 _PASSED_BY_SETTINGS = (
     Reason.DISABLED,
@@ -78,4 +78,6 @@ def _handling(record: RunRecord) -> Handling:
         return "passed" if record.reason in _PASSED_BY_SETTINGS else "never"
     if record.outcome == "skipped":
         return "skipped"
+    if not record.model:
+        return "supplied"
     return "shadow" if record.shadow else "judged"

@@ -143,7 +143,7 @@ class Summary:
     @cached_property
     def spending(self) -> Outlay:
         """Pass-throughs are left out, since LAV did nothing to them."""
-        return self._outlay("judged", "shadow", "skipped")
+        return self._outlay("judged", "shadow", "skipped", "supplied")
 
     @cached_property
     def total(self) -> Spending:

@@ -32,7 +32,7 @@ class Forecast:
     @property
     def is_measured(self) -> bool:
         """Whether any tournament stands behind it."""
-        return bool(self._find("first", "judged", "shadow") and self._find("verifier"))
+        return all(self._find(role, "judged", "shadow") for role in ("first", "verifier"))
 
     @cached_property
     def in_dollars(self) -> bool:
