@@ -9,21 +9,33 @@ __all__ = [
     "InvalidRequest",
     "LavError",
     "NoVerdict",
+    "Progress",
     "Selection",
     "UpstreamError",
     "Usage",
     "abest_of",
     "acompare",
     "aselect",
+    "atrack",
     "best_of",
     "compare",
     "select",
+    "track",
 ]
 
 if TYPE_CHECKING:
     from verifier.core.errors import InvalidRequest, LavError, NoVerdict, UpstreamError
-    from verifier.core.library.calls import abest_of, acompare, aselect, best_of, compare, select
-    from verifier.core.library.results import Best, Comparison, Selection
+    from verifier.core.library.calls import (
+        abest_of,
+        acompare,
+        aselect,
+        atrack,
+        best_of,
+        compare,
+        select,
+        track,
+    )
+    from verifier.core.library.results import Best, Comparison, Progress, Selection
     from verifier.core.wire.reply import Usage
 else:
     _MODULES = ("errors", "wire.reply", "library.results", "library.calls")

@@ -88,6 +88,7 @@ def test_bad_arguments_are_named_as_they_were_typed(provider, route):
 
 def test_every_setting_that_applies_is_a_typed_option():
     own = {"enabled", "num_candidates", "verifier_provider", "verifier_model"}
+    own |= {"sampling", "shadow_percent", "track_progress"}  # these are about the gateway's traffic
     assert {
         item.attribute for item in Settings.declared.values()
     } - own <= Options.__optional_keys__
@@ -135,3 +136,35 @@ print("django" in sys.modules)
 def test_the_embedded_model_judges_with_no_provider(tmp_path):
     code = "import verifier; print(sum(verifier.compare('2+2?', '4', '5', model='local')))"
     assert float(script(tmp_path, code, LAV_LOCAL_MODEL=small_model())) == pytest.approx(1)
+
+
+def test_a_check_vetoes_before_the_verifier_judges(provider, route):
+    result = verifier.select(
+        "17 × 3?", ANSWERS, model="judge", checks=[lambda _, text: "51" not in text], **route
+    )
+    assert (result.ranking, result.scores[1]) == ([2, 0, 1], None)
+    assert all("quality=19" not in call.prompt for call in provider.calls)
+
+
+def test_checks_that_score_need_no_model():
+    async def length(prompt, candidate):
+        return len(candidate)
+
+    result = verifier.select("Say much", ["a", "ccc", "bb"], checks=[length])
+    assert (result.ranking, result.scores, result.usage.total) == ([1, 2, 0], [1, 3, 2], 0)
+
+
+@pytest.mark.parametrize("check", [lambda *_: False, lambda *_: 1 / 0])
+def test_select_raises_where_checks_alone_pick_nothing(check):
+    with pytest.raises(verifier.NoVerdict):
+        verifier.select("Say much", ["a", "b"], checks=[check])
+
+
+def test_best_of_takes_checks(provider, route):
+    best = verifier.best_of("Capital?", model="gen", checks=[lambda _, a: "Lyon" in a], **route)
+    assert ("Lyon" in best.text, best.error, provider.verdict_calls) == (True, "", [])
+
+
+def test_compare_scores_an_empty_answer_too(provider, route):
+    verifier.compare("17 × 3?", "", "51", model="judge", **route)
+    assert "[An empty reply.]" in provider.verdict_calls[0].prompt

@@ -31,3 +31,11 @@ class Comparison(NamedTuple):
 
     a: float
     b: float
+
+
+@dataclass(frozen=True)
+class Progress:
+    steps: list[int]  # numbered from 1; all of them, or 64 that are evenly spread
+    scores: list[float]  # for each of `steps`, from 0 to 1
+    usage: Usage
+    run: RunRecord = field(repr=False)
