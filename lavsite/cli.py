@@ -11,11 +11,13 @@ from django.core.management import execute_from_command_line, get_commands, load
 from django.db import OperationalError
 
 from lavsite.environment import BadVariable
+from verifier.services.worktrees.caller import caller
 
 COMMANDS = ("serve", "ask", "attempt", "select", "eval", "echo", "export", "keys")
 
 
 def main() -> None:
+    caller()  # notes the environment and umask for `lav attempt`, before they are changed
     # Not setdefault: the shell may name the settings of another Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "lavsite.settings"
     arguments = sys.argv[1:]

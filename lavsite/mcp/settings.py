@@ -67,7 +67,8 @@ TOOLS = (
     Tool(
         "lav_status",
         "Shows LAV's global settings, its counters, its last error, and what applies to this "
-        "session.",
+        "session. With trackProgress on, `session.progress` says from 0 to 1 how likely your work "
+        "so far is to satisfy the task. If it stays level or falls, change your approach.",
         status,
         lambda: SESSION_ARGUMENTS,
         read_only=True,
