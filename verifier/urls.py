@@ -2,6 +2,7 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("verifier.web.api.urls")),
+    path("", include("verifier.web.sessions.urls")),
     path("", include("verifier.web.settings.urls")),
     path("", include("verifier.web.playground.urls")),
     path("", include("verifier.web.history.urls")),

@@ -45,7 +45,7 @@ async def selection_job(runtime: Runtime, body: Mapping[str, Any], origin: Origi
         settings = settings_with(runtime, session, overrides)
         runs: list[RunRecord] = []
         if given == ["attempts"]:
-            attempts, runs = await asyncio.to_thread(read_attempts, body["attempts"])
+            attempts = await asyncio.to_thread(read_attempts, body["attempts"])
         else:
             attempts, runs = await session_attempts(runtime, body["sessions"])
         verifier = verifier_beside(runtime, settings, runs)

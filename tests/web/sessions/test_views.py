@@ -5,7 +5,7 @@ from asgiref.sync import sync_to_async
 from django.utils import timezone
 
 from verifier.storage.sessions.models import Session
-from verifier.web.settings.sessions import PAGE_SIZE
+from verifier.web.sessions.views import PAGE_SIZE
 
 
 async def seen(session, minutes_ago=0, **fields):
