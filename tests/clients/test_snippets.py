@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.needs import missing
 from tests.support.provider import BEST_ANSWER
+from verifier.core.routes.route import Route
 from verifier.web.playground.clients.snippets import snippets
 
 DOCS = Path(__file__).parents[2] / "docs" / "clients.md"
@@ -52,3 +53,12 @@ def test_any_model_name_stays_text_in_a_configuration(needs_token):
         made["Claude Code"].code.replace("\\\n", "")
     )
     assert all(("LAV_TOKEN" in snippet.code) is needs_token for snippet in made.values())
+
+
+def test_claude_codes_tiers_go_to_the_model_unless_the_route_maps_them():
+    route = Route(name="r", model_map={"*haiku*": "small"})
+    code = by_name("http://localhost:1/", "r", "big", False, route.mapped)["Claude Code"].code
+    assert ("ANTHROPIC_DEFAULT_SONNET_MODEL=big" in code, "HAIKU" in code) == (True, False)
+    assert (
+        "DEFAULT" not in by_name("http://localhost:1/", "r", "claude-x", False)["Claude Code"].code
+    )

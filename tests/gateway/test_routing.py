@@ -100,8 +100,8 @@ def test_a_verifier_without_a_model_passes_through_and_says_so(lav, provider):
     assert "“bare”" in lav.status()["lastError"]
 
 
-def test_a_route_that_lacks_the_protocol_says_so(lav, provider):
-    provider.protocols = ("messages",)
+def test_a_route_that_serves_no_protocol_says_so(lav, provider):
+    provider.protocols = ()
     response = lav.chat()
     assert response.status_code == 404
     assert "does not serve Chat Completions" in response.json()["error"]["message"]

@@ -2,14 +2,23 @@
 
 from contextlib import suppress
 
-from verifier.core.errors import InvalidRequest, UpstreamError
+from verifier.core.errors import InvalidRequest, UpstreamError, UpstreamRefusal
+from verifier.core.llm.failures import is_unserved
 from verifier.core.llm.upstream import Call
 from verifier.core.routes.route import LOCAL, Route, Target
+from verifier.core.verdicts.tokens import IMAGE_TOKENS, estimate_tokens
 from verifier.core.wire.codec import decode, decode_request, encode
+from verifier.core.wire.conversation import Conversation
 from verifier.core.wire.protocol import Json, Protocol
 from verifier.gateway.exchange import Exchange
 from verifier.gateway.relay import relay
 from verifier.services.runtime import Runtime
+
+# By path, what its reply holds beside the count.
+_COUNTS_TOKENS: dict[str, Json] = {
+    "/messages/count_tokens": {},
+    "/responses/input_tokens": {"object": "response.input_tokens"},
+}
 
 
 async def relay_other(
@@ -25,11 +34,41 @@ async def relay_other(
         found, model = routes.named(route), name.removesuffix(f"@{route}")
     else:
         found, model = routes.locate(name or path, routes.default)
+    if name and path in _COUNTS_TOKENS:
+        model = found.mapped(model or found.model)
     if name and model != name:
         raw = encode(body | {"model": model or found.model})
     target = Target(found, model, exchange.account(protocol))
     await runtime.llm.ensure_ready(target)
-    await relay(runtime, exchange, _call(exchange, target, protocol, path, raw))
+    call = _call(exchange, target, protocol, path, raw)
+    if path in _COUNTS_TOKENS and body:
+        await _count_tokens(runtime, exchange, call, body)
+    else:
+        await relay(runtime, exchange, call)
+
+
+async def _count_tokens(runtime: Runtime, exchange: Exchange, call: Call, body: Json) -> None:
+    """The provider's own count, or an estimate where it has none."""
+    protocol = call.protocol
+    if runtime.llm.quirks.served(call.target, protocol.name)[0] == protocol.name:
+        try:
+            return await relay(runtime, exchange, call)
+        except UpstreamRefusal as refusal:
+            if not is_unserved(refusal):
+                raise
+    count = {"input_tokens": _estimate(protocol.conversation(body))}
+    await exchange.send_json(200, encode(_COUNTS_TOKENS[call.path] | count), {})
+
+
+def _estimate(conversation: Conversation) -> int:
+    turns = conversation.turns
+    texts = [
+        conversation.system,
+        *(tool.name + tool.description + tool.parameters for tool in conversation.tools),
+        *(turn.text for turn in turns),
+        *(call.name + call.arguments for turn in turns for call in turn.tool_calls),
+    ]
+    return sum(map(estimate_tokens, texts)) + IMAGE_TOKENS * sum(len(t.images) for t in turns)
 
 
 async def list_models(runtime: Runtime, exchange: Exchange, protocol: Protocol, route: str) -> None:

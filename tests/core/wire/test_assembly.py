@@ -130,8 +130,10 @@ def test_tool_input_may_be_cut_by_the_limit_but_not_be_malformed():
     body = block_stream(block, deltas, "max_tokens", incomplete=True).body()
     assert body["content"] == []
     assert body["incomplete_content"][0]["partial_json"] == '{"a": '
+    malformed = block_stream(block, deltas, "tool_use")
+    assert malformed.reply().tool_calls[0].arguments == '{"a": '
     with pytest.raises(UpstreamError):
-        block_stream(block, deltas, "tool_use").reply()
+        malformed.body()
 
 
 def test_a_failed_response_raises_its_error():

@@ -1,4 +1,5 @@
 import json
+from itertools import takewhile
 
 import pytest
 
@@ -23,7 +24,7 @@ FULL = Question(
 
 
 def test_a_question_lists_the_features_it_uses():
-    assert FULL.features == {feature for feature in Feature if "stream" not in feature}
+    assert FULL.features == set(takewhile(lambda feature: feature != Feature.STREAM, Feature))
     assert Question(parts=(Part("Hi"),), max_tokens=5).features == {Feature.MAX_TOKENS}
 
 

@@ -1,7 +1,8 @@
 """The LLM client: LAV's own questions, and streamed answers to a client's request."""
 
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from typing import TypeVar
 
 import httpx
@@ -16,8 +17,10 @@ from verifier.core.i18n import gettext_noop
 from verifier.core.llm.questions import Asking, QuestionWriter
 from verifier.core.llm.quirks import ModelQuirks
 from verifier.core.llm.streams import OnFrame, assemble, is_stream, read_json
+from verifier.core.llm.translating import Translator
 from verifier.core.llm.upstream import Call, Upstream
 from verifier.core.routes.route import Route, Target
+from verifier.core.translation.seals import SealMemory, without_seals
 from verifier.core.wire.protocol import Assembler, Protocol
 from verifier.core.wire.protocols import CHAT, MESSAGES, PROTOCOLS
 from verifier.core.wire.reply import Reply
@@ -33,6 +36,7 @@ class LlmClient:
     ) -> None:
         self.upstream = Upstream(transport, local, identity)
         self.quirks = ModelQuirks()
+        self._translator = Translator(self.upstream, self.quirks, SealMemory())
         self._local = local
 
     async def ensure_ready(self, target: Target, *, wait: bool = False) -> None:
@@ -64,9 +68,26 @@ class LlmClient:
         asking = Asking(self.upstream, self.quirks, target, build, on_call, on_first_token)
         return await self._in_first_served(target, self.quirks.protocols(target), asking.ask_in)
 
-    def open(self, call: Call) -> AbstractAsyncContextManager[httpx.Response]:
-        """A successful response to a client's call, still unread."""
-        return self.upstream.open(call)
+    @asynccontextmanager
+    async def open(self, call: Call) -> AsyncIterator[httpx.Response]:
+        """A successful response to a client's call, still unread, in the client's protocol.
+
+        A request for an answer is translated if its model does not serve that protocol.
+        """
+        async with AsyncExitStack() as stack:
+
+            def open_in(protocol: Protocol) -> Awaitable[httpx.Response]:
+                if protocol is not call.protocol:
+                    return stack.enter_async_context(self._translator.open(call, protocol))
+                unsealed = without_seals(call.parts)
+                native = replace(call, body=unsealed) if unsealed else call
+                return stack.enter_async_context(self.upstream.open(native))
+
+            if call.path:
+                yield await open_in(call.protocol)
+            else:
+                protocols = self.quirks.served(call.target, call.protocol.name)
+                yield await self._in_first_served(call.target, protocols, open_in)
 
     async def stream(
         self, call: Call, on_accepted: Callable[[httpx.Headers], None], on_frame: OnFrame

@@ -140,7 +140,7 @@ def describe(error: Exception, target: Target, protocol: Protocol | None) -> Ups
     if protocol and is_unserved(error):
         message = gettext_noop(
             "The route “%(route)s” does not serve %(protocol)s: it answered %(status)s at "
-            "%(url)s. Check the route's URL, or use a protocol that this provider speaks."
+            "%(url)s. Check the route's URL and the model's name."
         )
         url = target.route.base_url(protocol.name) + protocol.path
         return ProtocolNotServed(message, values | {"protocol": protocol.title, "url": url})

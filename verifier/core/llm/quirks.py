@@ -68,7 +68,7 @@ class Concessions:
         if not isinstance(error, UpstreamRefusal) or error.status not in _NAMES_A_CAUSE:
             return False
         said = error_message(error.body)
-        # A crash, a long prompt or a bad image says nothing about the next call.
+        # A crash, a long prompt, a bad image or a loose schema says nothing about the next call.
         lasts = error.status != 500 and not is_context_overflow(said)
         if name := unknown_field(said, optional):
             self._unknown_fields.add(name)
@@ -76,7 +76,7 @@ class Concessions:
             return True
         if feature := refused_feature(said, used - self.refused):
             self.refused.add(feature)
-            if lasts and feature != Feature.IMAGES:
+            if lasts and feature not in (Feature.IMAGES, Feature.STRICT):
                 self._lasting.refused.add(feature)
             return True
         names_cap = re.search(rf"\b{max_tokens}\b|max_(completion_|output_)?tokens", said)

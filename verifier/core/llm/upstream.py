@@ -14,6 +14,7 @@ from verifier.core.errors import UpstreamRefusal
 from verifier.core.llm.failures import describe, refusal_of
 from verifier.core.llm.limits import Limiter, Priority
 from verifier.core.routes.route import Target
+from verifier.core.translation.requests import Translations
 from verifier.core.wire.protocol import Protocol
 
 #: Names the LAV installations that a request has passed, so that one can see itself there.
@@ -43,6 +44,8 @@ class Call:
     total_seconds: float = LONGEST_CALL_SECONDS
     #: Told the protocol that the request was translated to, and the fields that this dropped.
     on_translated: Callable[[str, tuple[str, ...]], None] | None = None
+    #: Copied by `replace`, so that a request's candidates share its translations.
+    translations: Translations = field(default_factory=Translations, repr=False, compare=False)
 
     @property
     def parts(self) -> tuple[bytes | memoryview, ...]:

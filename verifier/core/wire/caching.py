@@ -23,6 +23,8 @@ def caches_only_at_marks(model: str) -> bool:
 def mark_shared(blocks: Sequence[Json], parts: Sequence[Part], *, anthropic: bool) -> Json:
     """Marks the blocks that end a shared prefix. Returns the fields that the body then needs."""
     shared = [block for block, part in zip(blocks, parts, strict=True) if part.cache]
-    for block in shared[-(MOST_CACHE_MARKS if anthropic else MOST_BREAKPOINTS) :]:
+    # The first two outlast a change in what is cut from the conversation's middle.
+    most = MOST_CACHE_MARKS if anthropic else MOST_BREAKPOINTS
+    for block in shared[:2] + shared[2:][2 - most :]:
         block |= CACHE_MARK if anthropic else _BREAKPOINT
     return {} if anthropic else _ONLY_AT_BREAKPOINTS

@@ -26,6 +26,13 @@ class Feature(StrEnum):
     STREAM = "stream"
     STREAMED_LOGPROBS = "streamed_logprobs"
     STREAM_USAGE = "stream_usage"  # stream_options on a candidate's request
+    # Those of a translated request.
+    LATE_SYSTEM = "late_system"  # a system turn in mid-conversation
+    PARALLEL_CALLS = "parallel_calls"
+    STRICT = "strict"
+    REASONING_SUMMARY = "reasoning_summary"
+    REPLAYED_REASONING = "replayed_reasoning"
+    CALLS_WITHOUT_REASONING = "calls_without_reasoning"
 
 
 def top_logprobs(uses: Set[Feature]) -> int:

@@ -35,7 +35,15 @@ _COMPLAINTS = {
     ),
     Feature.MANY_LOGPROBS: r"log_?probs.{0,80}(\b(5|10|20)\b|maximum|too (large|high)|range)",
     Feature.LOGPROBS: r"log_?probs|log probabilit",
-    Feature.TEMPERATURE: r"temperature",
+    Feature.TEMPERATURE: r"temperature|top_p",
+    Feature.LATE_SYSTEM: r"system\W+(message|role|prompt)|role\W+system|roles must alternate",
+    Feature.PARALLEL_CALLS: r"parallel.tool.calls",
+    Feature.STRICT: r"\bstrict|invalid schema",
+    Feature.CALLS_WITHOUT_REASONING: (
+        r"reasoning_content.{0,60}(passed back|missing)|missing\W+reasoning_content"
+    ),
+    Feature.REPLAYED_REASONING: r"reasoning_content|encrypted.content|messages\W.{0,99}reasoning\b",
+    Feature.REASONING_SUMMARY: r"summar(y|ies)|\breasoning\W+(is|with|extra)|\Wreasoning\W*$",
     Feature.CACHE_MARKS: r"cache_control|prompt_cache_(breakpoint|options)|prompt caching"
     r"|content\W+must be a string",
     Feature.PREFILL: (

@@ -99,10 +99,7 @@ class ChatAssembler(JsonAssembler):
             name, arguments = name_and_arguments(fragment)
             call += f"\n{name} {arguments}" if name else arguments
         for fragment in delta.pop("tool_calls", None) or ():
-            closes = name_and_arguments(fragment)[1].rstrip().endswith("}")
-            draft = self._calls.add(fragment)
-            if closes:
-                self._closing[id(draft)] = draft
+            self._add_call(fragment)
         for detail in delta.pop("reasoning_details", None) or ():
             _continue(self._details, detail)
         if isinstance(delta.get("content"), list):
@@ -110,6 +107,13 @@ class ChatAssembler(JsonAssembler):
                 _continue(self._parts, part)
         merge(self._message, delta)
         return Delta(text, reasoning, call) if text or reasoning or call else None
+
+    def _add_call(self, fragment: Json) -> Json:
+        closes = name_and_arguments(fragment)[1].rstrip().endswith("}")
+        draft = self._calls.add(fragment)
+        if closes:
+            self._closing[id(draft)] = draft
+        return draft
 
 
 def _update(target: Json, fields: Json) -> None:

@@ -8,6 +8,7 @@ from verifier.core.wire.conversation import Conversation, Tool, ToolCall, Turn
 from verifier.core.wire.protocol import Json
 from verifier.core.wire.question import Part
 from verifier.core.wire.requests import as_text, objects, parse
+from verifier.core.wire.signatures import is_signature
 from verifier.core.wire.turns import attachment, conversation_of, turn, user_turns
 
 
@@ -70,7 +71,7 @@ def carries_signatures(body: Json) -> bool:
         calls = objects(message.get("tool_calls"))
         if (
             message.get("thinking_blocks")
-            or any(detail.get("signature") or detail.get("data") for detail in details)
+            or any(is_signature(each.get("signature") or each.get("data")) for each in details)
             or any(entry.get("extra_content") for entry in (message, *calls))
         ):
             return True

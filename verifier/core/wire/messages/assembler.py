@@ -24,10 +24,14 @@ class MessagesAssembler(JsonAssembler):
     def reply(self) -> Reply:
         if not self.ended:
             raise unfinished()
-        return read_response(self.body())
+        return read_response(self._body(as_written=True))
+
+    def body(self) -> Json:
+        return self._body(as_written=False)
 
     @expects_shape
-    def body(self) -> Json:
+    def _body(self, *, as_written: bool) -> Json:
+        """`as_written` keeps arguments that are not JSON, which a response has no place for."""
         content = []
         message = self._message | {"usage": self._usage}
         for block in joined(list(self._blocks.values())):
@@ -38,9 +42,11 @@ class MessagesAssembler(JsonAssembler):
             try:
                 content.append(block | {"input": decode(arguments)} if arguments else block)
             except ValueError:
-                if message.get("stop_reason") in ("tool_use", "end_turn"):
+                if as_written:
+                    block["partial_json"] = arguments
+                elif message.get("stop_reason") in ("tool_use", "end_turn"):
                     raise
-                content.append(block)  # cut off by a limit
+                content.append(block)  # cut off by a limit, unless it is kept as written
         return message | {"content": content}
 
     def _add(self, payload: Json) -> Delta | None:

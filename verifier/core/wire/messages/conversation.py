@@ -8,6 +8,7 @@ from verifier.core.wire.conversation import Conversation, Tool, ToolCall, Turn
 from verifier.core.wire.protocol import Json
 from verifier.core.wire.question import Part
 from verifier.core.wire.requests import as_text, objects, parse
+from verifier.core.wire.signatures import is_signature
 from verifier.core.wire.turns import attachment, conversation_of, turn, user_turns
 
 _THINKING = ("thinking", "redacted_thinking")
@@ -57,9 +58,9 @@ def read_conversation(body: Json) -> Conversation:
 
 def carries_signatures(body: Json) -> bool:
     return any(
-        block.get("signature")
+        is_signature(block.get("signature"))
         or block.get("encrypted_content")
-        or block.get("type") == "redacted_thinking"
+        or (block.get("type") == "redacted_thinking" and is_signature(block.get("data")))
         for message in objects(body.get("messages"))
         for block in objects(message.get("content"))
     )

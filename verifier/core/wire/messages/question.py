@@ -34,8 +34,12 @@ def question_body(question: Question, model: str, refused: Set[Feature]) -> Json
 def _block(part: Part) -> Json:
     if not part.image:
         return {"type": "text", "text": part.text}
-    if not part.image.startswith("data:"):
-        return {"type": "image", "source": {"type": "url", "url": part.image}}
-    header, _, data = part.image.partition(",")
+    return {"type": "image", "source": media_source(part.image)}
+
+
+def media_source(url: str) -> Json:
+    if not url.startswith("data:"):
+        return {"type": "url", "url": url}
+    header, _, data = url.partition(",")
     media_type = header.removeprefix("data:").partition(";")[0]
-    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}
+    return {"type": "base64", "media_type": media_type, "data": data}

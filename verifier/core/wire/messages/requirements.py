@@ -7,8 +7,24 @@ from verifier.core.wire.requirements import Requirements, as_schema, member, nam
 CLIENT_TOOLS = ("custom", "bash_", "text_editor_", "computer_", "browser_", "memory_")
 
 
+def declared_tools(body: Json) -> list[Json]:
+    """The request's tools, after the changes that system turns make in mid-conversation."""
+    tools = list(objects(body.get("tools")))
+    removed: set[str] = set()
+    for message in objects(body.get("messages")):
+        for block in objects(message.get("content") if message.get("role") == "system" else None):
+            definition = member(block, "tool", "definition")
+            changed = names([member(definition, "name"), member(block, "tool", "name")])
+            if block.get("type") == "tool_removal":
+                removed.update(changed)
+            elif block.get("type") == "tool_addition":
+                removed.difference_update(changed)
+                tools += objects([definition])
+    return [tool for tool in tools if removed.isdisjoint(names([tool.get("name")]))]
+
+
 def read_requirements(body: Json) -> Requirements:
-    declared = list(objects(body.get("tools")))
+    declared = declared_tools(body)
     own = [tool for tool in declared if str(tool.get("type") or "custom").startswith(CLIENT_TOOLS)]
     tools = {t["name"]: as_schema(t.get("input_schema")) for t in own if names([t.get("name")])}
     choice = body.get("tool_choice")

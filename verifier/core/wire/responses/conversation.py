@@ -10,6 +10,7 @@ from verifier.core.wire.protocol import Json
 from verifier.core.wire.question import Part
 from verifier.core.wire.requests import as_text, objects, parse
 from verifier.core.wire.responses.items import declared_tools, qualified, tool_call
+from verifier.core.wire.signatures import is_signature
 from verifier.core.wire.turns import attachment, conversation_of, turn, user_turns
 
 
@@ -44,7 +45,9 @@ def read_conversation(body: Json) -> Conversation:
 
 def carries_encrypted_items(body: Json) -> bool:
     return any(
-        item.get("encrypted_content") or (item.get("type") == "reasoning" and item.get("id"))
+        is_signature(
+            item.get("encrypted_content") or (item.get("type") == "reasoning" and item.get("id"))
+        )
         for item in objects(body.get("input"))
     )
 

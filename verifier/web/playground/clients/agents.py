@@ -45,9 +45,23 @@ def claude_code(lav: Connection) -> Snippet:
 ANTHROPIC_BASE_URL={shlex.quote(lav.root)} \\
 ANTHROPIC_AUTH_TOKEN="${{{lav.key_variable}:-none}}" \\
 ANTHROPIC_MODEL={shlex.quote(lav.model)} \\
+{_claude_tiers(lav)}\
 CLAUDE_CODE_GATEWAY_HINT_HEADERS=1 \\
 claude --mcp-config={shlex.quote(json.dumps({"mcpServers": {"lav": server}}))}"""
-    return Snippet("Claude Code", "sh", code, _("The provider must serve Anthropic Messages."))
+    note = _(
+        "To send its small tasks to a cheaper model, map *haiku* under the route's model names."
+    )
+    return Snippet("Claude Code", "sh", code, note)
+
+
+def _claude_tiers(lav: Connection) -> str:
+    """Claude Code asks for Claude models by tier, for titles and subagents."""
+    lines = ""
+    for tier in ("haiku", "sonnet", "opus"):
+        asked = f"claude-{tier}-0"
+        if "claude" not in lav.model and lav.mapped(asked) == asked:
+            lines += f"ANTHROPIC_DEFAULT_{tier.upper()}_MODEL={shlex.quote(lav.model)} \\\n"
+    return lines
 
 
 def codex(lav: Connection) -> Snippet:
@@ -67,7 +81,7 @@ required = true
 tool_timeout_sec = {TOOL_TIMEOUT_SECONDS}"""
     if lav.needs_token:
         code += '\nbearer_token_env_var = "LAV_TOKEN"'
-    note = _("Merge this into ~/.codex/config.toml. The provider must serve OpenAI Responses.")
+    note = _("Merge this into ~/.codex/config.toml.")
     return Snippet("Codex", "toml", code, note)
 
 

@@ -1,6 +1,7 @@
 """What a client needs to know to reach a route, and one client's set-up."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 
 #: Longer than the default deadline, so that a client outwaits `lav_select`.
@@ -21,6 +22,7 @@ class Connection:
     route: str
     model: str
     needs_token: bool
+    mapped: Callable[[str], str] = str  # by the route's model names
 
     @property
     def root(self) -> str:

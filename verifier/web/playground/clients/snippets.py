@@ -1,5 +1,6 @@
 """Each client's set-up, as the dashboard and docs/clients.md show it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from django.utils.translation import gettext as _
@@ -21,9 +22,11 @@ CLIENTS = (
 )
 
 
-def snippets(origin: str, route: str, model: str, needs_token: bool) -> list[Snippet]:
+def snippets(
+    origin: str, route: str, model: str, needs_token: bool, mapped: Callable[[str], str] = str
+) -> list[Snippet]:
     """A blank `route` is the default one. No snippet holds a key or the token."""
-    lav = Connection(origin.rstrip("/"), route, model or "MODEL", needs_token)
+    lav = Connection(origin.rstrip("/"), route, model or "MODEL", needs_token, mapped)
     if needs_token:
         key = _("LAV_TOKEN is this server's token; the route must hold the provider's key.")
     else:
