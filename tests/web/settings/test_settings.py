@@ -5,7 +5,7 @@ from asgiref.sync import sync_to_async
 
 from verifier.core.settings.declaration import SETTINGS
 from verifier.core.settings.kinds import PriceList
-from verifier.web.settings.cards.layers import GlobalEditor
+from verifier.web.settings.cards.global_editor import GlobalEditor
 from verifier.web.settings.cards.registry import CARDS
 
 CARD = "/settings/cards/verifier/"

@@ -9,7 +9,7 @@ from channels.db import database_sync_to_async
 from verifier.core.routes.route import LOCAL
 from verifier.core.settings.groups import CostSettings
 from verifier.web.insights.summary import recent_traffic
-from verifier.web.settings.cards.layers import GlobalEditor
+from verifier.web.settings.cards.global_editor import GlobalEditor
 
 MOST_MODELS = 12
 

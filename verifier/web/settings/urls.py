@@ -16,6 +16,4 @@ urlpatterns = [
     path("settings/routes/<slug:name>/default/", providers.make_default, name="route-default"),
     path("settings/routes/<slug:name>/delete/", providers.delete, name="route-delete"),
     path("settings/session/", sessions.card, name="session-card"),
-    path("sessions/", sessions.page, name="sessions"),
-    path("sessions/<path:session>/", sessions.by_path),
 ]

@@ -12,7 +12,7 @@ from verifier.core.routes.route import Target
 from verifier.core.settings.groups import Settings
 from verifier.services.runtime import get_runtime
 from verifier.web.insights.summary import Summary, recent_traffic
-from verifier.web.settings.cards.layers import GlobalEditor
+from verifier.web.settings.cards.global_editor import GlobalEditor
 from verifier.web.settings.forecast import Forecast
 from verifier.web.settings.levels import LEVELS, Level, level_of
 from verifier.web.settings.trial_verdict import trial_verdict

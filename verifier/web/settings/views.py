@@ -13,7 +13,7 @@ from verifier.core.routes.route import Target
 from verifier.services.runtime import get_runtime
 from verifier.storage.config.snapshot import Config
 from verifier.web.settings.cards.editor import Form, latest_config, show, submit
-from verifier.web.settings.cards.layers import GlobalEditor
+from verifier.web.settings.cards.global_editor import GlobalEditor
 from verifier.web.settings.cards.registry import CARDS, Card
 from verifier.web.settings.probe import offered_models
 from verifier.web.settings.providers import listing

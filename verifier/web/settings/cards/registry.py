@@ -9,7 +9,7 @@ from verifier.core.settings.declaration import SettingsGroup
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
-    from verifier.web.settings.cards.layers import GlobalEditor
+    from verifier.web.settings.cards.global_editor import GlobalEditor
 
 
 @dataclass(frozen=True)
