@@ -52,6 +52,9 @@ document.addEventListener("click", (event) => {
   }
 });
 
+const SILENT_SECONDS = 20;
+const SIGNS_OF_LIFE = ".candidate.complete, :is([data-stream], [data-settled]):not(:empty)";
+
 // Clocks run from the age that the server gave, so the browser's own time does not matter.
 const starts = new WeakMap();
 setInterval(() => {
@@ -61,5 +64,8 @@ setInterval(() => {
     const seconds = Math.max(0, Math.floor((performance.now() - starts.get(clock).at) / 1000));
     const text = seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
     if (clock.textContent !== text) clock.textContent = text;
+    const card = clock.closest(".run");
+    const silence = card.querySelector("[data-silence]");
+    if (silence) silence.hidden = seconds < SILENT_SECONDS || Boolean(card.querySelector(SIGNS_OF_LIFE));
   }
 }, 200);

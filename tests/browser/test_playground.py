@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import DESKTOP, PHONE, assert_accessible, assert_fits, go_back
-from tests.support.provider import BEST_ANSWER, Answer, Refusal
+from tests.support.provider import BEST_ANSWER, Answer, Hang, Refusal
 from tests.support.waiting import until
 
 
@@ -197,3 +197,15 @@ def test_an_open_cell_follows_its_verdict(page, lav, provider):
     hold.set()
     expect(page.locator("#pair")).to_contain_text("Done.")
     expect(page.locator("#pair")).not_to_contain_text("Running")
+
+
+def test_a_provider_that_hangs_is_pointed_out(page, lav, provider):
+    provider.candidates = Hang()
+    page.clock.install()
+    page.goto(lav.url)
+    ask(page, "Hello")
+    expect(page.locator("#thread .candidate.streaming")).to_have_count(3)
+    page.clock.fast_forward(30_000)
+    expect(page.locator("#thread").get_by_role("link", name="Open the provider")).to_be_visible()
+    page.locator("#thread").get_by_role("button", name="Stop").click()
+    expect(page.locator("#thread").get_by_role("button", name="Retry")).to_be_visible()
