@@ -205,6 +205,7 @@ def test_a_provider_that_hangs_is_pointed_out(page, lav, provider):
     page.goto(lav.url)
     ask(page, "Hello")
     expect(page.locator("#thread .candidate.streaming")).to_have_count(3)
+    page.clock.run_for(1_000)
     page.clock.fast_forward(30_000)
     expect(page.locator("#thread").get_by_role("link", name="Open the provider")).to_be_visible()
     page.locator("#thread").get_by_role("button", name="Stop").click()

@@ -7,7 +7,7 @@ from verifier.core.errors import InvalidRequest
 from verifier.core.pipeline.jobs import Job
 from verifier.core.runs.record import RunRecord
 from verifier.services.jobs import make_job
-from verifier.services.rejudge import Recalled, can_rejudge
+from verifier.services.rejudge import can_rejudge, recalled_job
 from verifier.services.runtime import Runtime
 
 
@@ -18,15 +18,7 @@ def retry_url(run: RunRecord) -> str:
 def retry_job(runtime: Runtime, run: RunRecord) -> Job:
     """Answers that were paid for are only judged again."""
     if can_rejudge(run):
-        recalled = [Recalled(candidate) for candidate in run.candidates]
-        return make_job(
-            runtime,
-            run.conversation,
-            origin="rejudge",
-            candidates=recalled,
-            parent=run.id,
-            title=run.title,
-        )
+        return recalled_job(runtime, run)
     if not _can_ask_again(run):
         raise InvalidRequest({"run": _("Only the client that sent this request can retry it.")})
     return make_job(

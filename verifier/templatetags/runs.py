@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from verifier.core.runs.record import RunRecord
 from verifier.core.tournament.schedule import Rewards
 from verifier.core.wire.conversation import ToolCall
+from verifier.core.wire.protocols import PROTOCOLS
 from verifier.services.live.entries import FROM_PAGES
 from verifier.services.runkinds import KINDS, RunKind, kind_of
 from verifier.storage.history.labels import OUTCOME_LABELS, explain
@@ -62,7 +63,7 @@ def live_run(run: RunRecord) -> dict[str, Any]:
 
 @register.simple_tag
 def outcome_badge(run: RunRecord | StoredRun) -> str:
-    is_done = run.outcome == "selected" and kind_of(run.kind).holds_rows
+    is_done = run.outcome == "selected" and (run.winner is None or kind_of(run.kind).holds_rows)
     text = _("Done") if is_done else OUTCOME_LABELS[run.outcome]
     doubtful = isinstance(run, RunRecord) and tone(run) == "warn"
     return format_html('<span class="pill {}{}">{}</span>', run.outcome, " warn" * doubtful, text)
@@ -100,6 +101,11 @@ def kind(run: RunRecord) -> RunKind:
 def label(name: str) -> str:
     """The word for a state, a round, an origin or a role."""
     return str(LABELS.get(name, name))
+
+
+@register.filter
+def protocol_title(name: str) -> str:
+    return PROTOCOLS[name].title if name in PROTOCOLS else name
 
 
 @register.filter

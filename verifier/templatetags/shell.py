@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from verifier.core.errors import LavError
 from verifier.core.failure import Failure
 from verifier.web.problems import Link, problem_of
-from verifier.web.settings.sessions import session_url
+from verifier.web.sessions.views import session_url
 
 register = template.Library()
 register.simple_tag(session_url)

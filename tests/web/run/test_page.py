@@ -190,3 +190,31 @@ async def test_both_results_show_the_users_pick_and_their_costs(runtime, read, a
     results = (await read(second)).partition('class="results"')[2].partition("</section>")[0]
     assert results.count("Agrees with you") == 2
     assert len(set(re.findall(r"Cost of judging</dt><dd>(\$[\d.]+)", results))) == 2
+
+
+async def test_what_a_translation_dropped_is_named_as_text(runtime, read):
+    run = begin(runtime, translated_to="chat", dropped=("top_k", "<b>"))
+    finish(run)
+    html = await read(run.record)
+    assert "translated to Chat Completions" in html and "left out: top_k, &lt;b&gt;" in html
+
+
+async def test_a_rejudgement_that_cannot_start_says_why(runtime, async_client):
+    alone = begin(runtime)
+    complete(alone, 0, "Alone")
+    finish(alone)
+    for run, words in ((alone.record, "two complete"), (await played(runtime), "Schedule: Must")):
+        response = await async_client.post(f"/runs/{run.id}/rejudge/", {"schedule": "never"})
+        assert response.status_code == 400 and words in response.text
+
+
+async def test_a_skipped_step_and_a_shadow_run_say_what_the_client_got(runtime, read):
+    skipped, shadow = begin(runtime), begin(runtime, shadow=True)
+    for run in (skipped, shadow):
+        complete(run, 0, "First")
+        complete(run, 1, "Second")
+    skipped.emit(events.RunFinished("skipped", 0, "only_reads"))
+    finish(shadow, 1)
+    pills = re.compile(r">(Sent|Winner|Returned)</span>|id=\"candidate-(\d)")
+    for run, expected in ((skipped, "1 Returned 2"), (shadow, "1 Sent 2 Winner")):
+        assert " ".join(map("".join, pills.findall(await read(run.record)))) == expected

@@ -126,8 +126,9 @@ def _connection(request: HttpRequest) -> dict[str, Any]:
     table = get_runtime().config.current.routes
     route = table.routes.get(request.GET.get("route", "")) or table.default or table.named(LOCAL)
     origin = request.build_absolute_uri("/")
+    needs_token = bool(settings.LAV_TOKEN)
     return {
         "routes": list(table.routes),
         "route": route.name,
-        "snippets": snippets(origin, route.name, route.model, bool(settings.LAV_TOKEN)),
+        "snippets": snippets(origin, route.name, route.model, needs_token, route.mapped),
     }

@@ -9,7 +9,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from verifier.core.errors import LavError
 from verifier.core.pipeline.jobs import Job
 from verifier.core.pipeline.selection import select
 from verifier.core.runs.record import TOURNAMENT, RunRecord
@@ -73,16 +72,9 @@ async def pick(request: HttpRequest, run_id: str) -> HttpResponse:
 
 
 @require_POST
+@explained
 async def rejudge(request: HttpRequest, run_id: str) -> HttpResponse:
-    run = await run_or_404(run_id)
-    try:
-        job = rejudge_job(get_runtime(), run, request.POST)
-    except LavError as error:
-        draft = request.POST.dict()
-        typed = draft.pop("verifierModel", "")
-        form = _form(initial_values(run) | draft) | {"typed": typed, "error": str(error)}
-        return await render_aside(request, "run/rejudge.html", {"run": run, "form": form}, 422)
-    return await _start(request, job)
+    return await _start(request, rejudge_job(get_runtime(), await run_or_404(run_id), request.POST))
 
 
 @require_POST
