@@ -71,10 +71,11 @@ def simulated_provider():
     return _serving([sys.executable, "-m", "tests.benchmarks.provider"], {"PYTHONPATH": str(ROOT)})
 
 
-def lav(provider):
+def lav(provider, config=""):
     route = {"LAV_UPSTREAM_URL": f"{provider.url}/v1", "LAV_UPSTREAM_KEY": "dummy"}
     command = [sys.executable, str(ROOT / "manage.py"), "serve", "--port"]
-    return _serving(command, route | {"LAV_UPSTREAM_MODEL": "gen"})
+    environment = route | {"LAV_UPSTREAM_MODEL": "gen", "LAV_CONFIG": "lav.toml"}
+    return _serving(command, environment, [("lav.toml", config)])
 
 
 def turbo_agent(venv, provider, candidates):

@@ -10,7 +10,7 @@ from verifier.core.wire.conversation import ToolCall
 _TAG_START = re.compile(
     r"<(?=[\s/\\\u200b-\u200f\u2060\ufeff]*+"
     r"(?:conversation|chat_turn|offered_tools|called_tool|judging_criteria|tool_schemas|requirements"
-    r"|(?:candidate|score)[\\_ -]{0,3}[a-e])\b"
+    r"|(?:candidate|score)[\\_ -]{0,3}[a-e]|progress[\\_ -]{0,3}\d+)\b"
     r"|[|｜][\w▁]{1,40}[|｜]>|(?:start|end)_of_turn>)",
     re.IGNORECASE,
 )
