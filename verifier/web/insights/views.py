@@ -4,11 +4,13 @@ from string import ascii_uppercase
 from typing import Any
 
 from channels.db import database_sync_to_async
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_safe
 
+from verifier.core.errors import InvalidRequest
 from verifier.services.runtime import get_runtime
 from verifier.storage.history.rows import load_run
 from verifier.web.history.choices import filter_choices
@@ -19,6 +21,7 @@ from verifier.web.insights.health import checks_of
 from verifier.web.insights.scope import PERIODS, Scope
 from verifier.web.insights.shares import Share
 from verifier.web.insights.summary import break_down
+from verifier.web.responses import explained
 from verifier.web.run.conversation import outline
 
 MOST_MODELS = 20
@@ -32,6 +35,7 @@ async def insights(request: HttpRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
+@explained
 async def review(request: HttpRequest) -> HttpResponse:
     await get_runtime().recorder.flush()
     scope = Scope.of(request.GET)
@@ -80,7 +84,9 @@ def _take_answer(request: HttpRequest, scope: Scope) -> HttpResponse:
     elif answer in ("tie", "skip"):
         queue.save_review(scope, draw, "tie" if answer == "tie" else "skip", None)
     else:
-        return HttpResponseBadRequest("No such answer.", content_type="text/plain")
+        raise InvalidRequest(
+            {"answer": _("Must be one of: %s.") % ", ".join([*picks, "tie", "skip"])}
+        )
     return _show_next(request, scope, previous=record.id)
 
 
