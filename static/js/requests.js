@@ -65,7 +65,10 @@
   }, true);
   addEventListener("submit", (event) => isBusy(event.target) && swallow(event), true);
   addEventListener("submit", ({ target: form, defaultPrevented }) => {
-    if (!defaultPrevented && form.method === "post") begin(form);
+    if (defaultPrevented || form.method !== "post") return;
+    begin(form);
+    // No event says that leaving the page was called off, as it can be over unsaved changes.
+    setTimeout(() => end(form), 10_000);
   });
 
   const headerOf = (xhr) => (name) => xhr.getResponseHeader(name);
