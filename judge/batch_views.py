@@ -1,49 +1,72 @@
 """Uploading a file, and its results."""
 
-import asyncio
-from collections.abc import AsyncIterator
+from contextlib import suppress
 from copy import copy
+from functools import partial
 
-from asgiref.sync import sync_to_async
 from channels.db import database_sync_to_async
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import aget_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
-from judge.batches import Batch
+from judge import store
+from judge.batches import FileRunner
 from judge.checking import checked_tau, judge_target
-from judge.files import read_cases
+from judge.files import ROLES, read_cases
 from judge.judgment import BATCH_KIND, Judgment
-from judge.results import SHEET_COLUMNS, result_of, sheet_rows
+from judge.models import EchoFile
+from judge.results import SHEET_COLUMNS, listed_result, sheet_rows
 from judge.views import tau_in
-from verifier.core.errors import LavError
+from verifier.core.errors import InvalidRequest
 from verifier.core.runs.record import RunRecord
-from verifier.services.background import in_background
+from verifier.services.background import start_work
 from verifier.services.runtime import get_runtime
+from verifier.storage.batches.store import AlreadyRunning, CannotStart
 from verifier.storage.files.jsonl import JSONL_TYPE, json_lines
-from verifier.storage.files.reading import MAX_BYTES
+from verifier.storage.files.problems import Problem
+from verifier.storage.files.reading import Table
 from verifier.storage.files.spreadsheet import BOM, CSV_TYPE, csv_line
 from verifier.storage.history.deletion import delete_chosen
-from verifier.storage.history.models import StoredRun
-from verifier.storage.history.rows import summary_of
-from verifier.web.responses import attachment, go_to
+from verifier.web.columns import Upload, read_upload, show_columns
+from verifier.web.responses import attachment, explained, go_to
 
 ROWS_ON_A_PAGE = 50
 _TYPES = {"csv": CSV_TYPE, "jsonl": JSONL_TYPE}
 
 
 @require_POST
+@explained
+async def columns(request: HttpRequest) -> HttpResponse:
+    return await show_columns(request, partial(_cases, request), ROLES)
+
+
+@require_POST
+@explained
 async def upload(request: HttpRequest) -> HttpResponse:
+    runtime = get_runtime()
+    _require_content()
+    target = judge_target(runtime.config.current, request.POST.get("model"))
+    name, cases = await read_upload(request, partial(_cases, request))
     try:
-        batch = await _batch_of(request)
-    except LavError as error:
-        return render(request, "judge/problem.html", {"problem": str(error)}, status=422)
-    in_background(batch.judge, key=batch.record.id)
-    await asyncio.sleep(0)  # lets the run open, so that its page finds it
-    return go_to("judge-file", batch.record.id)
+        runner = await FileRunner.for_table(runtime, name, cases, target, "dashboard")
+    except AlreadyRunning as running:
+        return go_to("judge-file", running.batch_id)
+    await start_work(runner.run, key=runner.batch.pk)
+    return go_to("judge-file", runner.batch.pk)
+
+
+@require_POST
+@explained
+async def resume(request: HttpRequest, run_id: str) -> HttpResponse:
+    runtime, run = get_runtime(), await _file(run_id)
+    _require_content()
+    target = judge_target(runtime.config.current, run.verifier_model, run.verifier_route)
+    with suppress(AlreadyRunning):
+        file = await aget_object_or_404(EchoFile, pk=run_id)
+        await start_work((await FileRunner.resuming(runtime, file, target)).run, key=run_id)
+    return go_to("judge-file", run_id)
 
 
 @require_safe
@@ -64,35 +87,31 @@ async def download(request: HttpRequest, run_id: str, suffix: str) -> HttpRespon
     if suffix not in _TYPES:
         raise Http404
     name = f"{run.title.rpartition('.')[0] or run_id}-judged.{suffix}"
-    return attachment(name, _TYPES[suffix], _lines(run_id, suffix))
+    return attachment(name, _TYPES[suffix], await database_sync_to_async(_listing)(run, suffix))
 
 
 @require_POST
+@explained
 async def delete(request: HttpRequest, run_id: str) -> HttpResponse:
     if (await _file(run_id)).outcome == "running":
-        return HttpResponse(_("Stop it first."), status=409, content_type="text/plain")
+        raise InvalidRequest({"file": _("Stop it first.")})
     await database_sync_to_async(delete_chosen)([run_id])
     return redirect("judge")
 
 
-async def _batch_of(request: HttpRequest) -> Batch:
-    runtime, form = get_runtime(), request.POST
-    config = runtime.config.current
-    if not config.history.store_content:
-        raise LavError(
-            _(
+def _cases(request: HttpRequest, upload: Upload) -> Table[Judgment]:
+    tau = checked_tau(get_runtime().config.current, tau_in(request.POST))
+    return read_cases(upload.data, tau, upload.columns)
+
+
+def _require_content() -> None:
+    if not get_runtime().config.current.history.store_content:
+        raise CannotStart(
+            detail=_(
                 "History is set to keep no content, so the results would be lost. "
                 "Change that in Settings, or use “lav echo FILE”."
             )
         )
-    if not (files := request.FILES.getlist("file")):
-        raise LavError(_("Choose a file first."))
-    target = judge_target(config, form.get("model"))
-    tau = checked_tau(config, tau_in(form))
-    # Unlike `asyncio.to_thread`, this keeps the request's language for the messages.
-    read = sync_to_async(read_cases, thread_sensitive=False)
-    cases = await read(files[0].read(MAX_BYTES + 1), tau)
-    return Batch(runtime, files[0].name or "", cases, target, "dashboard")
 
 
 async def _file(run_id: str) -> RunRecord:
@@ -102,23 +121,21 @@ async def _file(run_id: str) -> RunRecord:
     return run
 
 
-def _in_file_order(run_id: str) -> QuerySet[StoredRun]:
-    return StoredRun.objects.filter(batch=run_id).order_by("created", "id")
-
-
 def _rows(run_id: str, number: str | None) -> dict[str, object]:
-    listed = Paginator(_in_file_order(run_id), ROWS_ON_A_PAGE).get_page(number)
-    return {"page": listed, "rows": [summary_of(row) for row in listed]}
+    listed = Paginator(store.row_runs(run_id), ROWS_ON_A_PAGE).get_page(number)
+    unit = EchoFile.objects.filter(pk=run_id).values_list("unit", flat=True).first()
+    rows = store.load_rows(list(listed))
+    return {"page": listed, "rows": rows, "unit": unit, "open_rows": store.count_open(run_id)}
 
 
-async def _lines(run_id: str, suffix: str) -> AsyncIterator[bytes]:
-    if suffix == "csv":
-        yield (BOM + csv_line(SHEET_COLUMNS)).encode()
-    async for row in _in_file_order(run_id).aiterator(200):
-        judgment = Judgment.from_detail(summary_of(row).detail)
-        if judgment is None:
-            continue
-        if suffix == "csv":
-            yield "".join(map(csv_line, sheet_rows(judgment))).encode()
-        else:
-            yield json_lines([result_of(judgment, row.id)])
+def _listing(file: RunRecord, suffix: str) -> bytes:
+    """Every row of the file in its order, whatever became of it."""
+    rows: list[tuple[Judgment | Problem, str]] = [(row, "") for row in store.left_out(file)]
+    for run in store.load_rows(store.row_runs(file.id)):
+        if judgment := Judgment.from_detail(run.detail):
+            rows.append((judgment, run.id))
+    rows.sort(key=lambda pair: pair[0].line or 0)
+    if suffix == "jsonl":
+        return json_lines(listed_result(row, run_id) for row, run_id in rows)
+    lines = (line for row, _run_id in rows for line in sheet_rows(row))
+    return (BOM + "".join(map(csv_line, [SHEET_COLUMNS, *lines]))).encode()

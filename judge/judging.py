@@ -50,8 +50,9 @@ class EchoRun:
     _run: Run
 
     def __init__(
-        self, runtime: Runtime, judgment: Judgment, target: Target, origin: Origin, batch: str = ""
+        self, runtime: Runtime, judgment: Judgment, target: Target, origin: Origin, **fields: str
     ) -> None:
+        """`fields` are the record's `batch` or `parent`."""
         self.judgment = judgment
         self.target = target
         self.record = judge_record(
@@ -61,7 +62,7 @@ class EchoRun:
             conversation=replace(Conversation.of(judgment.user), system=judgment.scenario),
             settings={"echoTau": judgment.tau},
             detail=judgment.to_detail(),
-            batch=batch,
+            **fields,
         )
         self._runtime = runtime
         self._compact = target.route.capabilities.compact_prompts

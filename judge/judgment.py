@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from judge.rewards import Reward, Scores, Stage, credits_for, ranking, reward_for
 from verifier.core.failure import Failure
@@ -25,6 +26,11 @@ class Entry(Struct, omit_defaults=True):
     assessment: Assessment | None = None
     error: str = ""
     failure: Failure | None = None  # the same, for translation; 0.1.0 stored none
+
+    @property
+    def cause(self) -> str:
+        """The error in the current language."""
+        return str(self.failure or self.error)
 
 
 class Standing(Struct, frozen=True):
@@ -52,6 +58,10 @@ class Judgment(Struct, kw_only=True, omit_defaults=True):
     def to_detail(self) -> dict[str, Any]:
         detail: dict[str, Any] = msgspec.to_builtins(self)
         return detail
+
+    def reopened(self) -> Self:
+        """A copy in which the replies that failed wait for the judge again."""
+        return replace(self, entries=[Entry(e.id, e.text, e.assessment) for e in self.entries])
 
     def standings(self) -> list[Standing]:
         """The replies that have scores, best first."""

@@ -15,7 +15,8 @@ from verifier.core.errors import UpstreamError
 from verifier.core.i18n import gettext_noop
 from verifier.core.verdicts.logprobs import chances_of, expected_score, spelled, token_holding
 from verifier.core.wire.reply import Reply, Token
-from verifier.storage.files.rows import column_key, is_storable
+from verifier.storage.files.columns import column_key
+from verifier.storage.files.rows import is_storable
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)  # models put line breaks inside strings

@@ -1,19 +1,21 @@
 """A judgment as scripts, agents and terminals get it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import asdict
 
-from judge.judgment import Judgment, Standing
+from judge.judgment import Entry, Judgment, Standing
 from judge.labels import advice_for, notice_for
 from judge.rewards import STAGES, Scores
+from verifier.storage.files.problems import Problem
 
 SHEET_COLUMNS = (
     *("line", "id", "user", "candidate", "reply", "error", "rank"),
     *Scores.__struct_fields__,
     *("R_reas", "R_resp", "R_total", "weakest"),
     *(f"{stage}_note" for stage in STAGES),
+    "state",
 )
 
 _DIGITS = 4
@@ -26,7 +28,7 @@ def result_of(judgment: Judgment, run_id: str) -> dict[str, Any]:
     return place | {
         "winner": standings[0].entry.id if standings else None,
         "table": [_row(standing) for standing in standings],
-        "failed": [{"id": entry.id, "error": entry.error} for entry in judgment.failed],
+        "failed": [{"id": entry.id, "error": entry.cause} for entry in judgment.failed],
         "notice": notice_for(judgment, standings) or None,
         "tau": judgment.tau,
         "run": run_id,
@@ -50,8 +52,24 @@ def text_table(result: Mapping[str, Any]) -> str:
     return "\n".join([*lines, result["notice"]] if result["notice"] else lines)
 
 
-def sheet_rows(judgment: Judgment) -> Iterator[list[object]]:
-    """A row of SHEET_COLUMNS for each reply."""
+def listed_result(row: Judgment | Problem, run_id: str) -> dict[str, Any]:
+    """A line of a file's download. Rows that were not judged have the same keys."""
+    if isinstance(row, Judgment):
+        return result_of(row, run_id) | {"run": run_id or None, "state": _state(row.entries)}
+    nothing = Judgment(user="", tau=0, entries=[], line=row.line, label=row.id)
+    return listed_result(nothing, "") | {"notice": str(row.message), "tau": None, "state": "bad"}
+
+
+def sheet_rows(row: Judgment | Problem) -> Iterator[list[object]]:
+    """A row of SHEET_COLUMNS for each reply, or one for a bad row."""
+    if isinstance(row, Problem):
+        cells = {"line": row.line, "id": row.id, "error": str(row.message), "state": "bad"}
+        yield [cells.get(column, "") for column in SHEET_COLUMNS]
+    else:
+        yield from _reply_rows(row)
+
+
+def _reply_rows(judgment: Judgment) -> Iterator[list[object]]:
     judged = {
         row["id"]: {
             **row,
@@ -64,9 +82,15 @@ def sheet_rows(judgment: Judgment) -> Iterator[list[object]]:
     }
     case = {"line": judgment.line, "id": judgment.label, "user": judgment.user}
     for entry in judgment.entries:
-        reply = {"candidate": entry.id, "reply": entry.text, "error": entry.error}
-        cells = judged.get(entry.id, {}) | case | reply
+        reply = {"candidate": entry.id, "reply": entry.text, "error": entry.cause}
+        cells = judged.get(entry.id, {}) | case | reply | {"state": _state([entry])}
         yield [cells.get(column, "") for column in SHEET_COLUMNS]
+
+
+def _state(entries: Sequence[Entry]) -> str:
+    if not all(entry.assessment or entry.error for entry in entries):
+        return "unfinished"
+    return "judged" if any(entry.assessment for entry in entries) else "failed"
 
 
 def _row(standing: Standing) -> dict[str, Any]:

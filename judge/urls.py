@@ -8,6 +8,9 @@ urlpatterns = [
     path("judge/start/", views.start, name="judge-start"),
     path("judge/rank/", views.rank, name="judge-rank"),
     path("judge/redo/", views.redo, name="judge-redo"),
+    path("judge/runs/<slug:run_id>/redos/", views.redos, name="judge-redos"),
+    path("judge/runs/<slug:run_id>/retry/", views.retry, name="judge-retry"),
+    path("judge/columns/", batch_views.columns, name="judge-columns"),
     path("judge/preparation/", views.preparation, name="judge-preparation"),
     path("judge/files/", batch_views.upload, name="judge-upload"),
     path("judge/files/<slug:run_id>/", batch_views.page, name="judge-file"),
@@ -16,5 +19,6 @@ urlpatterns = [
         batch_views.download,
         name="judge-results",
     ),
+    path("judge/files/<slug:run_id>/resume/", batch_views.resume, name="judge-resume"),
     path("judge/files/<slug:run_id>/delete/", batch_views.delete, name="judge-delete"),
 ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -17,13 +17,14 @@ from judge.judging import EchoRun, redo_of
 from judge.judgment import BATCH_KIND, KIND, Judgment
 from verifier.core.errors import InvalidRequest, LavError
 from verifier.core.runs.record import RunRecord
-from verifier.services.background import in_background
+from verifier.services.background import start_work
 from verifier.services.runtime import get_runtime
-from verifier.storage.files.reading import MAX_MEGABYTES
+from verifier.storage.files.reading import LIMITS
 from verifier.storage.history.models import StoredRun
-from verifier.web.responses import explained
+from verifier.web.responses import explained, go_to
 
 RECENT_FILES = 5
+MOST_REDOS = 20
 
 
 @require_safe
@@ -45,12 +46,13 @@ async def page(request: HttpRequest) -> HttpResponse:
         "run": run,
         "target": target,
         "files": [file async for file in files],
-        "max_megabytes": MAX_MEGABYTES,
+        "limits": LIMITS,
     }
     return render(request, "judge/page.html", context)
 
 
 @require_POST
+@explained
 async def start(request: HttpRequest) -> HttpResponse:
     form = request.POST
     texts = form.getlist("candidates")
@@ -62,7 +64,8 @@ async def start(request: HttpRequest) -> HttpResponse:
         echo = EchoRun.of(get_runtime(), values, "dashboard")
     except InvalidRequest as error:
         return render(request, "judge/started.html", _form(values, error.fields), status=422)
-    response = render(request, "judge/started.html", {**_form(values, {}), "run": _started(echo)})
+    context = {**_form(values, {}), "run": await _started(echo)}
+    response = render(request, "judge/started.html", context)
     response["HX-Replace-Url"] = f"{reverse('judge')}?run={echo.record.id}"
     return response
 
@@ -80,8 +83,37 @@ async def redo(request: HttpRequest) -> HttpResponse:
     runtime, form = get_runtime(), request.POST
     judgment = redo_of(_shown(request), form.get("candidate", ""))
     target = judge_target(runtime.config.current, form.get("model"), form.get("provider"))
-    echo = EchoRun(runtime, judgment, target, "dashboard")
-    return render(request, "run/embedded.html", {"run": _started(echo)})
+    parent = form.get("run", "")
+    parent = parent if parent.isalnum() and await runtime.find_run(parent) else ""
+    echo = EchoRun(runtime, judgment, target, "dashboard", parent=parent)
+    return render(request, "judge/redos.html", {"redos": [await _started(echo)]})
+
+
+@require_safe
+async def redos(request: HttpRequest, run_id: str) -> HttpResponse:
+    """The cards of the redos of a judgment, the newest first."""
+    runtime = get_runtime()
+    await runtime.recorder.flush()
+    stored = StoredRun.objects.filter(parent=run_id, kind=KIND, has_content=True).order_by("-id")
+    runs = [
+        await runtime.find_run(i) async for i in stored.values_list("id", flat=True)[:MOST_REDOS]
+    ]
+    return render(request, "judge/redos.html", {"redos": filter(None, runs)})
+
+
+@require_POST
+@explained
+async def retry(request: HttpRequest, run_id: str) -> HttpResponse:
+    """Asks again about the replies that failed, and keeps the others' scores."""
+    runtime = get_runtime()
+    run = await runtime.find_run(run_id)
+    if not (run and run.kind == KIND):
+        raise Http404
+    if not (judgment := Judgment.from_detail(run.detail)):
+        raise InvalidRequest({"run": _("The texts and scores were not stored.")})
+    target = judge_target(runtime.config.current, run.verifier_model, run.verifier_route)
+    record = await _started(EchoRun(runtime, judgment.reopened(), target, "dashboard"))
+    return go_to("judge", run=record.id)
 
 
 @require_safe
@@ -94,8 +126,8 @@ def tau_in(form: Mapping[str, Any]) -> object:
     return TAU.parse(form["tau"]) if form.get("tau") else None
 
 
-def _started(echo: EchoRun) -> RunRecord:
-    in_background(echo.run, key=echo.record.id)
+async def _started(echo: EchoRun) -> RunRecord:
+    await start_work(echo.run, key=echo.record.id)
     return echo.record
 
 

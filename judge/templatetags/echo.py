@@ -1,13 +1,15 @@
+import msgspec
 from django import template
 
-from judge.batches import Tally
 from judge.config import TAU
 from judge.drawing import segments_of
 from judge.judgment import Judgment
 from judge.labels import STAGE_LABELS, advice_for, notice_for, stage_names
+from judge.tally import Tally
 from verifier.core.figures import percent, svg_length
 from verifier.core.runs.record import RunRecord
 from verifier.core.wire.codec import encode
+from verifier.storage.files.problems import Problem
 
 register = template.Library()
 
@@ -30,6 +32,11 @@ def as_json(shown: Judgment) -> str:
 @register.filter
 def tally(run: RunRecord) -> Tally | None:
     return Tally.from_detail(run.detail)
+
+
+@register.filter
+def bad_rows(run: RunRecord) -> list[Problem]:
+    return msgspec.convert(run.detail.get("problems", []), list[Problem])
 
 
 @register.filter

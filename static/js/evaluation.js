@@ -10,12 +10,17 @@
 
   if (form) countCombinations();
   LAV.on("input", "#start", countCombinations);
-  LAV.on("click", "#add-verifier", (button) => {
+
+  function addVerifier() {
+    const button = document.getElementById("add-verifier");
     const input = button.previousElementSibling.cloneNode();
     input.value = "";
     button.before(input);
-    input.focus();
-  });
+    return input;
+  }
+
+  LAV.on("click", "#add-verifier", () => addVerifier().focus());
+  form?.addEventListener("lav:draft", ({ detail }) => detail.verifier?.slice(1).forEach(addVerifier));
 
   let scrolled = [];
   let state = document.getElementById("state")?.textContent;

@@ -19,6 +19,7 @@ def upload(page, lav, data, name="rows.jsonl", verifiers=()):
     page.get_by_label("File", exact=True).set_input_files(
         {"name": name, "mimeType": "text/plain", "buffer": data}
     )
+    expect(page.locator("#columns")).to_be_visible()
     for place, verifier in enumerate(verifiers):
         if place:
             page.get_by_role("button", name="Add a verifier").click()
@@ -37,14 +38,15 @@ def test_comparing_verifiers_and_applying_the_best(page, lav, provider):
         else "<score_A>18</score_A><score_B>3</score_B>"
     )
     upload(page, lav, jsonl(pairs(30)), verifiers=["biased", "sharp"])
-    page.get_by_label("general").uncheck()
+    page.locator("[name=criteria]:checked").uncheck()
     page.get_by_label("maths").check()
     expect(page.locator("#combinations")).to_have_text("2")
     start(page)
     expect(page.locator("#pass-at-1")).to_have_text("50.0%")
     expect(page.locator("#selected")).to_have_text("100.0%")
     expect(page.locator("#conclusion")).to_contain_text("beats a single answer: +50.0 points")
-    biased, sharp = (point.bounding_box() for point in page.locator(".eval-plot circle").all())
+    points = page.locator(".eval-plot").first.locator("circle").all()
+    biased, sharp = (point.bounding_box() for point in points)
     assert sharp["y"] < biased["y"]
 
     best = page.locator("#comparison tr", has_text="Best")
@@ -90,10 +92,23 @@ def test_progress_is_live_and_it_stops_and_resumes(page, lav, provider):
 
 
 def test_a_refusal_keeps_the_form_as_it_was_filled(page, lav):
+    page.expect_errors("400")
     upload(page, lav, "prompt,answer\nCafé?,oui".encode("cp1252"), verifiers=["kept"])
     page.get_by_role("button", name="Start").click()
     expect(page.locator("#problems")).to_contain_text("not UTF-8")
     expect(page.get_by_label("Verifier", exact=True)).to_have_value("kept")
+
+
+def test_columns_are_shown_first_and_can_be_changed(page, lav, provider):
+    upload(page, lav, b"Story so far,Question,Answer\nTom has 3.,How many?,3\n,,4", "rows.csv")
+    expect(page.get_by_label("Story so far").locator(":checked")).to_have_text("Unused")
+    expect(page.locator("#columns")).to_contain_text("Row 3: “prompt” is empty.")
+    page.get_by_label("Story so far").select_option(label="Prompt, or a part of it")
+    assert_accessible(page)
+    assert provider.candidate_calls == []
+    start(page)
+    assert all("Tom has 3.\n\nHow many?" in call.prompt for call in provider.candidate_calls)
+    expect(page.locator("#against-n circle")).to_have_count(6)
 
 
 def test_the_example_file_runs(page, lav):
@@ -159,8 +174,8 @@ def test_markup_stays_text_on_pages_that_are_accessible_and_fit(new_page, lav, p
     expect(page.locator("main")).to_contain_text("1 row is left out")
     sheet = lav.http.get(page.locator("#csv").get_attribute("href")).content.decode("utf-8-sig")
     lines = list(csv.DictReader(sheet.splitlines()))
-    assert [line["prompt"] for line in lines[4:]] == ["'=1+1"] * 4 + ["Generate"]
-    assert (lines[0]["pick"], lines[0]["pick_is_right"], lines[-1]["outcome"]) == (
+    assert [line["prompt"] for line in lines[4:]] == ["'=1+1"] * 4 + ["Generate", ""]
+    assert (lines[0]["pick"], lines[0]["pick_is_right"], lines[-2]["outcome"]) == (
         "1",
         "1",
         "failed",

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.browser.checks import PHONE, assert_accessible, assert_fits
 from tests.judge.scripted import BEST, CASE, MISREAD, PLAIN, REWRITE, judge
-from tests.support.provider import Answer, Hang
+from tests.support.provider import Answer, Hang, Refusal
 from tests.support.waiting import until
 
 
@@ -27,11 +27,16 @@ def submit(page, lav, replies=CASE["candidates"], user=CASE["user"]):
     page.get_by_role("button", name="Judge replies").click()
 
 
-def upload(page, lav, text):
+def choose(page, lav, text):
     page.goto(f"{lav.url}/judge/")
     page.get_by_role("tab", name="A file").click()
     file = {"name": "案例.csv", "mimeType": "text/csv", "buffer": text.encode()}
-    page.get_by_label("JSONL or CSV file").set_input_files(file)
+    page.get_by_label("File", exact=True).set_input_files(file)
+
+
+def upload(page, lav, text):
+    choose(page, lav, text)
+    expect(page.locator(".file-columns")).to_be_visible()
     page.get_by_role("button", name="Judge file").click()
 
 
@@ -118,7 +123,7 @@ def test_the_first_use_of_the_embedded_model_shows_its_download(page, start_lav)
                 LAV_UPSTREAM_URL="", LAV_UPSTREAM_KEY="", LAV_UPSTREAM_MODEL="", LAV_HUB_URL=hub_url
             ),
         )
-        expect(page.get_by_text("Downloading SmolLM2")).to_be_visible()
+        expect(page.get_by_text("Downloading SmolLM3")).to_be_visible()
         expect(page.get_by_role("link", name="Add a provider")).to_be_visible()
         page.close()
 
@@ -146,7 +151,7 @@ def test_a_file_shows_progress_a_chart_and_rows_then_downloads_and_deletes(page,
     provider.candidates = lambda c: Answer(judge(c), hold=release if "Slow" in c.prompt else None)
     upload(page, lav, f"User;Reply 1;Reply 2\r\n=1+1;{MISREAD};{BEST}\r\n;a;b\r\nSlow;{PLAIN};\r\n")
     expect(page.get_by_text("1 of 2 rows")).to_be_visible()
-    expect(page.get_by_text("Line 3: user: Must not be blank.")).to_be_visible()
+    expect(page.get_by_text("Row 3: “user” is empty.")).to_be_visible()
     release.set()
     expect(page.locator(".echo-chart dd")).to_have_text(["2 (67%)", "2 (67%)", "1 (33%)"])
     expect(page.locator(".echo-rows td.num")).to_have_text(["0.930", "0.728"])
@@ -160,11 +165,12 @@ def test_a_file_shows_progress_a_chart_and_rows_then_downloads_and_deletes(page,
     assert [(row["line"], row["user"], row["candidate"], row["rank"]) for row in sheet] == [
         ("2", "'=1+1", "C1", "2"),
         ("2", "'=1+1", "C2", "1"),
+        ("3", "", "", ""),
         ("4", "Slow", "C1", "1"),
     ]
     file_url = page.url
     rows = lav.http.get(f"{file_url}results.jsonl").text.splitlines()
-    assert [json.loads(row)["winner"] for row in rows] == ["C2", "C1"]
+    assert [json.loads(row)["winner"] for row in rows] == ["C2", None, "C1"]
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete results").click()
     expect(page).to_have_url(f"{lav.url}/judge/")
@@ -172,16 +178,76 @@ def test_a_file_shows_progress_a_chart_and_rows_then_downloads_and_deletes(page,
     assert lav.http.get(f"/api/runs/{json.loads(rows[0])['run']}").status_code == 404
 
 
-def test_stopping_a_file_ends_its_calls(page, lav, provider):
-    provider.candidates = Hang()
-    upload(page, lav, "user,reply\n" + "Hello,Hi\n" * 20)
-    until(lambda: len(provider.open_calls) == 4)
+def test_stopping_a_file_ends_its_calls_and_resuming_judges_the_rest(page, lav, provider):
+    provider.candidates = lambda call: judge(call) if "Early" in call.prompt else Hang()
+    upload(page, lav, f"user,reply\nEarly,{PLAIN}\n" + f"Late,{PLAIN}\n" * 9)
+    until(lambda: sum("Late" in call.prompt for call in provider.candidate_calls) == 4)
     page.get_by_role("button", name="Stop").click()
-    expect(page.locator(".echo-rows .pill.cancelled")).to_have_count(4)
+    expect(page.get_by_text("9 rows are left")).to_be_visible()
     until(lambda: not provider.open_calls)
+
+    provider.reset()
+    provider.candidates = judge
+    page.get_by_role("button", name="Resume").dblclick()
+    expect(page.locator(".run-head .pill")).to_have_text("Done")
+    expect(page.get_by_text("10 of 10 rows")).to_be_visible()
+    expect(page.locator(".echo-rows tbody tr")).to_have_count(10)
+    assert len(provider.candidate_calls) == 9
 
 
 def test_a_file_that_cannot_be_read_says_why(page, lav):
-    page.expect_errors("422")
+    page.expect_errors("400")
     upload(page, lav, "name,age\nx,3\n")
-    expect(page.locator("#echo-upload-problem")).to_contain_text("“user” column")
+    expect(page.locator("#echo-upload [data-problem]")).to_contain_text("“user” is missing")
+
+
+def test_columns_can_be_changed_and_a_double_click_judges_the_file_once(page, lav, provider):
+    choose(page, lav, f"Said,Reply,Mine\nOnce,{PLAIN},{BEST}")
+    page.get_by_label("Said", exact=True).select_option(label="What the person said")
+    expect(page.get_by_text("1 row can be used")).to_be_visible()
+    page.get_by_label("Mine").select_option(label="Reply")
+    assert provider.candidate_calls == []
+    page.get_by_role("button", name="Judge file").dblclick()
+    expect(page.locator(".echo-rows")).to_contain_text(BEST)
+    assert len(provider.candidate_calls) == 2
+
+
+def test_double_clicks_pay_once_and_a_redo_outlives_a_reload(page, lav, provider):
+    page.goto(f"{lav.url}/judge/")
+    page.get_by_label("What the person said").fill("Hello")
+    page.get_by_label("Reply C1").fill(PLAIN)
+    page.get_by_role("button", name="Judge replies").dblclick()
+    page.get_by_role("button", name="Redo these stages").dblclick()
+    expect(page.locator(".echo-redo .winner")).to_contain_text(REWRITE)
+    reply(page, "C1v2").get_by_role("button", name="Redo this stage").click()
+    expect(reply(page, "C1v3").locator(".echo-total")).to_be_visible()
+    page.reload()
+    expect(page.locator(".echo-redo")).to_have_count(2)
+    expect(reply(page, "C1v3")).to_contain_text(REWRITE)
+    assert len(provider.candidate_calls) == 1 + 2 + 2
+
+
+def test_an_example_asks_before_it_replaces_typed_text(page, lav):
+    said = page.get_by_label("What the person said")
+    page.goto(f"{lav.url}/judge/")
+    said.fill("My own words")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.get_by_role("button", name="Load an example").click()
+    page.reload()
+    expect(said).to_have_value("My own words")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Load an example").click()
+    expect(said).to_have_value(re.compile("flat voice"))
+    page.get_by_role("button", name="中文示例").click()
+    expect(said).to_have_value(re.compile("声音发紧"))
+
+
+def test_retry_asks_again_only_about_the_reply_that_failed(page, lav, provider):
+    provider.candidates = lambda call: Refusal(402) if BEST in call.prompt else judge(call)
+    submit(page, lav)
+    expect(page.get_by_role("button", name="Retry")).to_be_visible()
+    provider.reset()
+    provider.candidates = judge
+    page.get_by_role("button", name="Retry").click()
+    expect(page.locator(".echo-reply.winner")).to_contain_text(BEST)
+    assert len(provider.candidate_calls) == 1

@@ -4,6 +4,7 @@ import json
 
 from channels.db import database_sync_to_async
 
+from verifier.evaluation.examples import read_examples
 from verifier.evaluation.output import as_json
 from verifier.evaluation.plan import Options
 from verifier.evaluation.runner import Runner
@@ -41,12 +42,13 @@ WORKED = [
 
 
 async def begin(runtime, rows, **options):
-    return await Runner.for_file(runtime, "rows.jsonl", jsonl(rows), Options(**options))
+    table = read_examples(jsonl(rows), options.get("match", "auto"))
+    return await Runner.for_table(runtime, "rows.jsonl", table, Options(**options))
 
 
 async def output_of(runtime, runner):
-    prices = runtime.config.current.cost.prices
-    return await database_sync_to_async(as_json)(runner.evaluation, prices)
+    prices = runtime.config.current.prices
+    return await database_sync_to_async(as_json)(runner.batch, prices)
 
 
 async def evaluate(runtime, rows, **options):

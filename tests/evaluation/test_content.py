@@ -10,7 +10,7 @@ from tests.support.provider import Refusal
 from verifier.evaluation.deletion import delete_evaluation
 from verifier.evaluation.models import Evaluation
 from verifier.evaluation.runner import Runner
-from verifier.evaluation.store import CannotStart
+from verifier.storage.batches.store import CannotStart
 from verifier.storage.history.deletion import apply_retention, delete_runs
 from verifier.storage.history.models import StoredRun
 
@@ -67,10 +67,10 @@ async def test_without_its_content_it_resumes_only_from_the_file(runtime, provid
     runner = await begin(runtime, ROWS)
     await runner.run()
     with pytest.raises(CannotStart, match="same file again"):
-        await Runner.resuming(runtime, runner.evaluation)
+        await Runner.resuming(runtime, runner.batch)
     provider.reset()
     report = await evaluate(runtime, ROWS)
-    assert (report["id"], report["fallbacks"]) == (runner.evaluation.id, 0)
+    assert (report["id"], report["fallbacks"]) == (runner.batch.id, 0)
 
 
 async def test_deleting_an_evaluation_removes_its_content_and_runs(runtime):

@@ -61,11 +61,12 @@ def test_zero_is_an_answer():
         ({"candidates": ["a"] * 17}, "2 to 16 candidates"),
         ({"candidates": ["a", None]}, "blank"),
         ({"candidates": ["a", {"words": "b"}]}, "must be text"),
-        ({"candidates": None}, "Needs “candidates”"),
-        ({"correct": None}, "Needs “correct” or an “answer”"),
-        ({"correct": 1}, "each of the 2 candidates"),
+        ({"candidates": None}, "“candidates” is empty"),
+        ({"correct": None}, "“correct” is empty"),
+        ({"correct": 1}, "could count from 0 or from 1"),
         ({"correct": [True, 0.5]}, "“0.5”, which is neither"),
         ({"correct": [True, None]}, "neither"),
+        ({"correct": [True]}, "for each of the 2"),
         ({"correct": None, "answer": "#DIV/0!"}, "not a number"),
         ({"prompt": "Total", "candidates": None, "correct": None, "answer": 9}, "totals"),
     ],
@@ -73,7 +74,7 @@ def test_zero_is_an_answer():
 def test_a_bad_row_is_named_with_its_cause(change, cause):
     table = read(GOOD, GOOD | change)
     assert [problem.line for problem in table.problems] == [2]
-    assert cause in table.problems[0].message
+    assert cause in table.problems[0].as_json()["message"]
 
 
 def test_a_worked_solution_gives_its_final_line():
@@ -85,7 +86,7 @@ def test_a_worked_solution_gives_its_final_line():
 )
 def test_a_number_in_a_local_format_is_refused_unless_matched_as_text(answer):
     rows = GOOD, {"prompt": "?", "answer": answer}
-    assert f"“{answer}” is unclear" in read(*rows).problems[0].message
+    assert f"“{answer}” is unclear" in read(*rows).problems[0].as_json()["message"]
     assert read(*rows, match="contains").rows[1].answers == (answer,)
 
 
@@ -97,7 +98,7 @@ def test_one_decimal_comma_casts_doubt_on_the_thousands_of_its_file():
 
 def test_matching_by_number_needs_numbers():
     table = read({"prompt": "a", "answer": 1}, {"prompt": "b", "answer": "one"}, match="number")
-    assert "“one” is not a number" in table.problems[0].message
+    assert "“one” is not a number" in table.problems[0].as_json()["message"]
 
 
 def test_a_repeated_prompt_is_another_question():

@@ -8,9 +8,10 @@ from tests.evaluation.sets import WORKED, begin, evaluate, output_of, pairs, sav
 from tests.support.provider import Answer, Hang, Refusal, judge_by_quality
 from tests.support.waiting import until
 from verifier.core.routes.route import Route
-from verifier.evaluation import store
-from verifier.evaluation.runner import OUTAGE_ROWS, Runner
-from verifier.storage.history.tallies import counters, tokens_today
+from verifier.evaluation.runner import Runner
+from verifier.services.batches import OUTAGE_ROWS
+from verifier.storage.batches import store
+from verifier.storage.history.tallies import counters, spent_today
 
 FULL = {"schedule": ["full"]}
 
@@ -18,7 +19,7 @@ FULL = {"schedule": ["full"]}
 async def stop_when(runner, condition):
     running = asyncio.create_task(runner.run())
     await asyncio.to_thread(until, condition)
-    await database_sync_to_async(store.stop)(runner.evaluation.id)
+    await database_sync_to_async(store.stop)(runner.batch)
     await running
 
 
@@ -38,7 +39,7 @@ async def test_a_row_stopped_halfway_keeps_its_candidates_and_verdicts(runtime, 
     assert (await output_of(runtime, runner))["state"] == "stopped"
 
     provider.reset()
-    resumed = await Runner.resuming(runtime, runner.evaluation)
+    resumed = await Runner.resuming(runtime, runner.batch)
     await resumed.run()
     report = await output_of(runtime, resumed)
     assert (report["state"], report["selected"], provider.candidate_calls) == ("done", 1, [])
@@ -104,8 +105,8 @@ async def test_a_route_that_now_leads_elsewhere_is_another_verifier(runtime, pro
     await runner.run()
     await save_route(Route(name="r", url=provider.url, extra_body={"top_k": 1}), new=False)
     with pytest.raises(store.CannotStart, match="has changed"):
-        await Runner.resuming(runtime, runner.evaluation)
-    assert (await evaluate(runtime, pairs(1), verifiers=["m@r"]))["id"] != runner.evaluation.id
+        await Runner.resuming(runtime, runner.batch)
+    assert (await evaluate(runtime, pairs(1), verifiers=["m@r"]))["id"] != runner.batch.id
 
 
 async def test_an_outage_stops_it_and_its_rows_are_tried_again(runtime, provider):
@@ -150,10 +151,10 @@ async def test_rows_in_flight_are_bounded(runtime, provider, limit, rows):
 async def test_it_counts_towards_the_budget_but_not_as_traffic(runtime, provider):
     rows = [{"prompt": "Q", "answer": "Paris"}]
     await evaluate(runtime, rows, settings=FULL | {"criteria": ["general", "code"]})
-    assert await database_sync_to_async(tokens_today)() == 120 * len(provider.calls)
+    assert (await database_sync_to_async(spent_today)())[""].tokens == 120 * len(provider.calls)
     assert not any((await database_sync_to_async(counters)()).values())
 
     await save(runtime, dailyTokenBudget=100)
     await asyncio.to_thread(until, lambda: runtime.budget_is_spent)
     report = await evaluate(runtime, pairs(3))
-    assert (report["rows"], report["error"]) == (0, "Today's token budget is spent.")
+    assert (report["rows"], report["error"]) == (0, "Today's budget is spent.")

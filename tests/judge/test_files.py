@@ -3,7 +3,7 @@ import json
 import pytest
 
 from judge.files import read_cases
-from verifier.storage.files.rows import TableError
+from verifier.storage.files.problems import TableError
 
 CASE = {"user": "我还好, really", "candidates": ["One", "Two"], "tau": 0.5}
 
@@ -26,18 +26,38 @@ def test_a_file_reads_the_same_however_it_was_saved(text):
     assert [entry.text for entry in case.entries] == CASE["candidates"]
 
 
-def test_bad_rows_are_named_by_line_and_column():
+def test_bad_rows_are_named_by_row_and_column():
     text = "user,c1,c2,tau\n,a,b,\nhi,,b,\nhi,,,\nhi,a,b,60\nhi,a,,\n"
     table = read_cases(text.encode(), 0.6)
     assert [str(problem) for problem in table.problems] == [
-        "Line 2: user: Must not be blank.",
-        "Line 3: candidate 1: Must not be blank.",
-        "Line 4: candidates: Give 1 to 4 candidates.",
-        "Line 5: tau: Must be a number from 0 to 1.",
+        "Row 2: “user” is empty.",
+        "Row 3: Reply 1 is blank.",
+        "Row 4: “candidates” is empty.",
+        "Row 5: “tau” must be a number from 0 to 1.",
     ]
     assert [(case.line, case.tau) for case in table.rows] == [(6, 0.6)]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Reply 1,Reply 2 (edited),Candidate 3 (GPT),Reply 1 score",
+        "Response (Claude),Response (GPT),Response (mine),Notes",
+        "reply_a,reply_b - draft,reply_c_gpt,reply_c_model",
+    ],
+)
+def test_a_reply_is_judged_whatever_note_its_heading_has(header):
+    table = read_cases(f"User,{header}\nHi,a,b,c,5".encode(), 0.6)
+    assert [entry.text for entry in table.rows[0].entries] == ["a", "b", "c"]
+    assert [column.role for column in table.columns] == ["user", *["candidates"] * 3, "unused"]
+
+
+@pytest.mark.parametrize("reply", ["[softly] I am here", "[sighs, looks away]"])
+def test_a_reply_may_open_with_a_bracket(reply):
+    [case] = read_cases(f'user,reply\nHi,"{reply}"'.encode(), 0.6).rows
+    assert case.entries[0].text == reply
+
+
 def test_a_file_without_the_columns_says_which_it_needs():
-    with pytest.raises(TableError, match="user"):
+    with pytest.raises(TableError, match="“user” is missing"):
         read_cases(b"name,age\nx,3\n", 0.6)

@@ -1,6 +1,7 @@
 """What evaluations have paid for, so that none pays for it again."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -10,9 +11,8 @@ from django.db import IntegrityError
 
 from verifier.core.failure import Failure
 from verifier.core.wire.reply import Usage
-from verifier.evaluation.examples import digest
 from verifier.evaluation.models import Evaluation, PaidAnswer
-from verifier.services.runtime import Runtime
+from verifier.storage.batches.store import digest
 
 T = TypeVar("T")
 
@@ -20,19 +20,15 @@ T = TypeVar("T")
 class CallCache:
     """`calls` and `usage` are what was really spent since it was opened."""
 
-    def __init__(self, runtime: Runtime, evaluation: Evaluation) -> None:
+    def __init__(self, evaluation: Evaluation, stores_content: Callable[[], bool]) -> None:
         self.calls = 0
         self.usage = Usage()
-        self._runtime = runtime
-        self._evaluation = evaluation
+        self.evaluation = evaluation
+        self.stores_content = stores_content
         self._writes: set[asyncio.Task[None]] = set()
 
-    @property
-    def stores_content(self) -> bool:
-        return self._evaluation.has_content and self._runtime.config.current.history.store_content
-
-    def storable(self, failure: Failure | None) -> str:
-        return str(failure if self.stores_content else failure.redacted()) if failure else ""
+    def storable(self, failure: Failure | None) -> Failure | str:
+        return (failure if self.stores_content() else failure.redacted()) if failure else ""
 
     async def recall(self, key: str, kind: type[T]) -> T | None:
         stored = await database_sync_to_async(self._read)(self._salted(key))
@@ -40,9 +36,7 @@ class CallCache:
 
     def keep(self, row: int, key: str, value: object) -> None:
         """Written in a task of its own, which stopping the evaluation does not cancel."""
-        answer = PaidAnswer(
-            evaluation=self._evaluation, row=row, key=self._salted(key), value=value
-        )
+        answer = PaidAnswer(evaluation=self.evaluation, row=row, key=self._salted(key), value=value)
         task = asyncio.create_task(database_sync_to_async(self._write)(answer))
         self._writes.add(task)
         task.add_done_callback(self._writes.discard)
@@ -52,7 +46,7 @@ class CallCache:
             await asyncio.wait(self._writes)
 
     def _salted(self, key: str) -> str:
-        return digest(self._evaluation.salt, key)
+        return digest(self.evaluation.salt, key)
 
     def _read(self, key: str) -> object:
         answers = PaidAnswer.objects.filter(key=key).order_by("id")

@@ -6,7 +6,8 @@ from datetime import datetime
 from django.dispatch import receiver
 
 from verifier.evaluation.models import Evaluation, PaidAnswer
-from verifier.evaluation.store import results_of, rows_of, state_of
+from verifier.evaluation.results import RowResult
+from verifier.storage.batches.store import forget_content, results_of, state_of
 from verifier.storage.history.deletion import delete_runs, retention_applied, rows_deleted
 from verifier.storage.history.models import StoredRun, UnfinishedDeletion
 
@@ -26,10 +27,10 @@ def forget_rows(batches: Mapping[str, Sequence[str]], **_: object) -> None:
         deleted = set(batches[evaluation.id])
         indexes = [
             index
-            for index, result in results_of(evaluation).items()
+            for index, result in results_of(evaluation, RowResult).items()
             if any(trial.run in deleted for trial in result.trials)
         ]
-        rows_of(evaluation).filter(index__in=indexes).update(name="", title="", example=None)
+        forget_content(evaluation, indexes)
         PaidAnswer.objects.filter(evaluation=evaluation, row__in=indexes).delete()
 
 

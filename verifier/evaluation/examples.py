@@ -1,27 +1,27 @@
-"""The rows of an evaluation file."""
+"""The rows of an evaluation file, in whichever of the common shapes it has."""
 
-import hashlib
+import dataclasses
 from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 
-import msgspec
-from django.utils.translation import gettext as _
 from msgspec import Struct
 from msgspec.structs import replace
 
-from verifier.core.errors import InvalidRequest
+from verifier.core.i18n import gettext_noop
 from verifier.core.settings.groups import MAX_CANDIDATES
-from verifier.core.wire.chat.conversation import read_conversation
 from verifier.core.wire.conversation import Conversation
 from verifier.core.wire.reply import Reply
-from verifier.evaluation.answers import Match
-from verifier.evaluation.correct_column import read_labels
-from verifier.evaluation.expected import ANSWER, check_answers, has_decimal_comma, read_answers
-from verifier.storage.files.reading import Table, read_table
-from verifier.storage.files.rows import Row, RowError, list_in
-
-PROMPT = ("prompt", "messages", "question")
-CANDIDATES = ("candidates", "candidate")
-COLUMNS = (*PROMPT, *CANDIDATES, "correct", *ANSWER, "id", "tools")
+from verifier.evaluation.grading.expected import Match, has_decimal_comma, read_expected
+from verifier.evaluation.reading.chats import read_candidate, read_pair, read_prompt
+from verifier.evaluation.reading.choices import LETTERS, letter_of, listing, read_choices
+from verifier.evaluation.reading.correct import flags_for, read_correct, read_place
+from verifier.evaluation.reading.roles import ROLES, settle_roles
+from verifier.storage.batches.store import digest
+from verifier.storage.files.problems import RowError
+from verifier.storage.files.reading import Sheet, Table, id_of
+from verifier.storage.files.rows import Row, as_text, decoded
 
 _TOTALS = {"total", "totals", "grand total", "sum", "合计", "总计"}
 
@@ -33,6 +33,8 @@ class Example(Struct, frozen=True, kw_only=True):
     candidates: tuple[Reply, ...] = ()  # none where LAV is to generate them
     correct: tuple[bool, ...] = ()  # none where `answers` decide
     answers: tuple[str, ...] = ()  # any of them is right
+    match: Match | None = None  # 0.1.0 had only the plan's
+    choices: tuple[str, ...] = ()  # for which `answers` are letters
     repeat: int = 0  # how many earlier rows have the same conversation
 
     @property
@@ -41,28 +43,31 @@ class Example(Struct, frozen=True, kw_only=True):
         return digest(self.conversation, self.repeat)
 
 
-def digest(*values: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()[:32]
+def read_examples(
+    data: bytes, match: Match = "auto", columns: Mapping[str, str] | None = None
+) -> Table[Example]:
+    """`columns` are the roles that the user chose, by name."""
+    sheet = Sheet(data, ROLES, columns or {})
+    settle_roles(sheet)
+    sheet.require("prompt", "chosen")
+    sheet.require("answer", "correct", "chosen", "from-0", "from-1")
+    commas = any(
+        has_decimal_comma(str(row.cells[name]).strip())
+        for row in sheet.rows()
+        for name in row.names("answer")
+    )
+    table = sheet.convert(partial(_example, match=match, decimal_commas=commas))
+    return dataclasses.replace(table, rows=numbered(table.rows))
 
 
-def read_examples(data: bytes, match: Match = "auto") -> Table[Example]:
-    table = read_table(data, COLUMNS, _example)
-    commas = any(has_decimal_comma(answer) for row in table.rows for answer in row.answers)
-
-    def checked(row: Row) -> Example:
-        example = _example(row)
-        if not example.correct:
-            check_answers(example.answers, match, decimal_commas=commas)
-        return example
-
-    if not all(example.correct for example in table.rows):
-        table = read_table(data, COLUMNS, checked)
+def numbered(examples: Iterable[Example]) -> list[Example]:
+    """With `repeat` filled in."""
     seen: Counter[str] = Counter()
-    numbered = []
-    for example in table.rows:
-        numbered.append(replace(example, repeat=seen[key := example.key]))
+    counted = []
+    for example in examples:
+        counted.append(replace(example, repeat=seen[key := example.key]))
         seen[key] += 1
-    return Table(numbered, table.problems)
+    return counted
 
 
 def choose_rows(examples: list[Example], limit: int, sample: int, seed: int) -> list[Example]:
@@ -72,61 +77,60 @@ def choose_rows(examples: list[Example], limit: int, sample: int, seed: int) -> 
     return sorted(drawn, key=lambda example: example.line)
 
 
-def _example(row: Row) -> Example:
-    conversation = _conversation(row)
-    candidates = tuple(map(_candidate, row.items(*CANDIDATES)))
-    labels, answers = row.items("correct"), read_answers(row)
-    if not candidates and (labels or not answers):
-        raise RowError(_("Needs “candidates” and “correct”, or an “answer”."))
+def _example(row: Row, match: Match, decimal_commas: bool) -> Example:
+    choices = read_choices(row)
+    pair = read_pair(row)
+    candidates = pair or tuple(map(read_candidate, row.items("candidates")))
+    conversation = read_prompt(row, listing(choices, generates=not candidates) if choices else "")
     if candidates and not 2 <= len(candidates) <= MAX_CANDIDATES:
-        raise RowError(
-            _("Needs 2 to %(most)s candidates, as a JSON list or in numbered columns; has %(n)s.")
-            % {"most": MAX_CANDIDATES, "n": len(candidates)}
+        message = gettext_noop(
+            "Needs 2 to %(most)s candidates, as a JSON list or in numbered columns; has %(count)s."
         )
-    if not labels and not answers:
-        raise RowError(_("Needs “correct” or an “answer” to tell which candidates are right."))
+        raise RowError(message, {"most": MAX_CANDIDATES, "count": len(candidates)})
+    if not candidates and row.filled("correct"):
+        raise row.lack("candidates")
     if not candidates and conversation.task.casefold().rstrip(":") in _TOTALS:
-        raise RowError(_("This is a row of totals, not a prompt."))
+        raise RowError(gettext_noop("This is a row of totals, not a prompt."))
+
+    correct = (True, False) if pair else read_correct(row, len(candidates))
+    if candidates and not (correct or choices):
+        place = read_place(row, len(candidates))
+        correct = () if place is None else flags_for(place, len(candidates))
+    answers: tuple[str, ...] = ()
+    # Labelled candidates need an answer only for the majority vote.
+    with suppress(*[RowError] if correct else []):
+        if choices:
+            answers, match = _letters(row, choices), "auto"
+        else:
+            answers, match = read_expected(_answers(row), match, decimal_commas=decimal_commas)
+    if not (correct or answers):
+        raise row.lack("correct" if candidates and not row.names("answer") else "answer")
     return Example(
         line=row.line,
-        name=row.text("id")[:100],
+        name=id_of(row),
         conversation=conversation,
         candidates=candidates,
-        correct=read_labels(labels, len(candidates)) if labels else (),
+        correct=correct,
         answers=answers,
+        match=match,
+        choices=tuple(choices.values()),
     )
 
 
-def _conversation(row: Row) -> Conversation:
-    prompt = row.value(*PROMPT)
-    if isinstance(prompt, str) and prompt.startswith("["):
-        listed = list_in(prompt)
-        if listed and all(isinstance(item, dict) and "role" in item for item in listed):
-            prompt = listed
-    if not prompt and prompt != 0:
-        raise RowError(_("“prompt” is empty."))
-    if not isinstance(prompt, list):
-        prompt = [{"role": "user", "content": row.text(*PROMPT)}]
-    try:
-        conversation = read_conversation({"messages": prompt, "tools": row.items("tools")})
-    except InvalidRequest as error:
-        raise RowError(_("“prompt” must be text or chat messages. %s") % error) from None
-    if not conversation.turns:
-        raise RowError(_("“prompt” is empty."))
-    return conversation
+def _answers(row: Row) -> list[str]:
+    """Only a list of texts offers alternatives: "[1, 2]" in a cell is itself the answer."""
+    value = row.value("answer")
+    listed = decoded(value)
+    if isinstance(listed, dict):  # as SQuAD has them
+        listed = listed.get("text")
+    if isinstance(listed, list) and all(isinstance(item, str) for item in listed):
+        return [item.strip() for item in listed if item.strip()]
+    text = str(value) if isinstance(value, list) else as_text(value, "answer")
+    return [text] if text else []
 
 
-def _candidate(item: object) -> Reply:
-    if not isinstance(item, dict):
-        text = Row(0, {"candidates": item}).text("candidates")
-        if not text:
-            raise RowError(_("A candidate is blank."))
-        return Reply(text=text)
-    try:
-        turns = read_conversation({"messages": [item | {"role": "assistant"}]}).turns
-    except InvalidRequest:
-        turns = ()
-    if not turns or not (turns[0].text or turns[0].tool_calls):
-        raise RowError(_("A candidate must be text, or a chat message with content or tool calls."))
-    calls = turns[0].tool_calls
-    return Reply(text=turns[0].text, tool_calls=calls, finish="tool_calls" if calls else "stop")
+def _letters(row: Row, choices: Mapping[str, str]) -> tuple[str, ...]:
+    if answers := _answers(row):
+        return tuple(letter_of(answer, choices) for answer in answers)
+    place = read_place(row, len(choices))
+    return () if place is None else (LETTERS[place],)

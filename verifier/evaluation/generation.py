@@ -9,9 +9,10 @@ from verifier.core.pipeline.jobs import sampled_sources
 from verifier.core.routes.route import Target
 from verifier.core.wire.reply import Reply
 from verifier.evaluation.call_cache import CallCache
-from verifier.evaluation.examples import Example, digest
+from verifier.evaluation.examples import Example
 from verifier.evaluation.plan import Plan
 from verifier.services.runtime import Runtime
+from verifier.storage.batches.store import digest
 
 
 class Sample(Struct, frozen=True):
@@ -36,7 +37,7 @@ async def generate(
         reply = await source.produce(runtime.llm, 0, lambda delta: None)
         cache.usage += reply.usage
         seconds = round(time.monotonic() - began, 3)
-        if cache.stores_content:
+        if cache.stores_content():
             cache.keep(row, key, Sample(reply, target.name, seconds))
         return Sample(reply, target.name, seconds, paid_now=True)
 

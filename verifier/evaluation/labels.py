@@ -62,4 +62,16 @@ def troubles(variant: VariantReport) -> str:
     if variant.deadlines:
         text = ngettext("%s row hit the deadline.", "%s rows hit the deadline.", variant.deadlines)
         said.append(text % variant.deadlines)
-    return " ".join([*said, variant.first_error]).strip()
+    return " ".join(said)
+
+
+def without_answer(report: EvaluationReport) -> str:
+    """Blank where every candidate gave a final answer."""
+    if not report.without_answer:
+        return ""
+    text = ngettext(
+        "%(count)s of %(all)s candidates gave no final answer, and counts as wrong.",
+        "%(count)s of %(all)s candidates gave no final answer, and count as wrong.",
+        report.without_answer,
+    )
+    return text % {"count": report.without_answer, "all": report.candidates}

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from verifier.core.failure import Failure
 from verifier.core.runs import events
 from verifier.core.runs.record import RunRecord, VerdictRecord
 from verifier.core.verdicts.asking import CachedVerdict
 from verifier.core.verdicts.reading import UnreadableVerdict
 from verifier.core.wire.reply import Reply, Usage
 from verifier.evaluation.call_cache import CallCache
-from verifier.evaluation.results import Trial, count_flips
+from verifier.evaluation.results import Trial, count_flips, ranking_of
 
 
 class Bill(Struct, frozen=True):
@@ -28,7 +29,7 @@ class Receipt(Struct, frozen=True):
     """Unreadable verdicts are kept too. Asking until one reads would flatter the verifier."""
 
     verdict: CachedVerdict | None
-    error: str
+    error: Failure | str  # 0.1.0 stored text
     bill: Bill
 
 
@@ -60,11 +61,13 @@ class Meter:
             return None
         request.recalled = receipt.bill
         if receipt.verdict is None:
-            raise UnreadableVerdict(receipt.error)
+            if isinstance(receipt.error, str):
+                raise UnreadableVerdict(detail=receipt.error)
+            raise UnreadableVerdict.of(receipt.error)
         return receipt.verdict
 
     async def put(self, index: int, key: str, verdict: CachedVerdict) -> None:
-        if not self._cache.stores_content:
+        if not self._cache.stores_content():
             verdict = CachedVerdict(verdict.rewards, Reply(usage=verdict.reply.usage))
         self._requests[index].verdict = verdict
 
@@ -94,6 +97,7 @@ class Meter:
             run=record.id,
             outcome=record.outcome,
             winner=record.winner,
+            ranking=ranking_of(record),
             hit_deadline=record.stop == "deadline",
             error=self._cache.storable(failures[0] if failures else record.failure),
             verdicts=sum(verdict.state == "scored" for verdict in record.verdicts),
@@ -111,6 +115,7 @@ class Meter:
         bill = self._bills[verdict.index] = request.recalled or spent
         self._clock = max(self._clock, request.clock + bill.seconds)
         if request.answered:
-            self._cache.keep(self._row, request.key, Receipt(request.verdict, verdict.error, bill))
+            receipt = Receipt(request.verdict, self._cache.storable(verdict.failure), bill)
+            self._cache.keep(self._row, request.key, receipt)
         elif not request.recalled:
             self._unanswered += 1

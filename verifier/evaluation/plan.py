@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from verifier.core.errors import InvalidRequest
 from verifier.core.pipeline.jobs import verifier_for
 from verifier.core.routes.route import LOCAL, Target
-from verifier.core.verdicts.criteria import PRESETS
-from verifier.evaluation.answers import Match
-from verifier.evaluation.examples import digest
+from verifier.core.verdicts.criteria import preset_name
+from verifier.evaluation.grading.expected import Match
 from verifier.services.runtime import Runtime
+from verifier.storage.batches.store import digest
 from verifier.storage.config.snapshot import Config
 from verifier.storage.config.store import clean_settings
 
@@ -153,7 +153,7 @@ def _axes(config: Config, wanted: Mapping[str, Sequence[object]]) -> list[list[A
 
 
 def _label(key: str, value: Any, values: list[Any]) -> str:
-    if key == "criteria" and value not in PRESETS:
-        own = [each for each in values if each not in PRESETS]
+    if key == "criteria" and not preset_name(value):
+        own = [each for each in values if not preset_name(each)]
         return _("own criteria") + (f" {own.index(value) + 1}" if len(own) > 1 else "")
     return value if key in ("criteria", "schedule", "scoring") else f"{key} {value}"

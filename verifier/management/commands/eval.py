@@ -1,6 +1,7 @@
 import json
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,13 +10,19 @@ from django.core.management import CommandError
 from tqdm import tqdm
 
 from verifier.core.settings.declaration import SETTINGS
-from verifier.evaluation.answers import Match
+from verifier.core.tournament.schedules import SCHEDULE_NAMES
+from verifier.evaluation.examples import read_examples
+from verifier.evaluation.grading.expected import Match
 from verifier.evaluation.output import as_json, as_text
 from verifier.evaluation.plan import COMPARABLE, Options
-from verifier.evaluation.runner import ROWS_AT_ONCE, Runner
+from verifier.evaluation.reading.roles import ROLES
+from verifier.evaluation.runner import Runner
 from verifier.management.base import AsyncCommand
+from verifier.management.columns import add_column_arguments, read_aloud
 from verifier.management.terminal import printable, say
+from verifier.services.batches import ROWS_AT_ONCE
 from verifier.services.runtime import Runtime
+from verifier.storage.files.problems import place_of
 from verifier.storage.files.reading import name_of, read_bytes
 
 
@@ -28,10 +35,10 @@ class Command(AsyncCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("file", type=Path, help="JSONL or CSV: prompt, then candidates and correct, or answer")
+        add("file", type=Path, help="JSONL, CSV or .xlsx with prompts, and labels or answers")
         add("--verifier", action="append", metavar="MODEL", help="model, model@route or local")
         add("--criteria", action="append", help="a preset's name, or your own words")
-        add("--schedule", action="append", help="adaptive or full")
+        add("--schedule", action="append", help=", ".join(SCHEDULE_NAMES))
         add(
             "--set", action="append", type=_setting, metavar="KEY=VALUE", help=", ".join(COMPARABLE)
         )
@@ -44,27 +51,32 @@ class Command(AsyncCommand):
         add("--concurrency", type=_count, default=ROWS_AT_ONCE, metavar="N", help="rows at once")
         add("--fresh", action="store_true", help="reuse nothing from earlier evaluations")
         add("--json", action="store_true", help="print the figures and each row's picks as JSON")
+        add_column_arguments(parser, ROLES)
 
     async def run(self, runtime: Runtime, **options: Any) -> None:
         path = options["file"]
-        runner = await Runner.for_file(runtime, name_of(path), read_bytes(path), _options(options))
-        evaluation, cache = runner.evaluation, runner.cache
-        _list(evaluation.bad_rows)
+        read = partial(read_examples, read_bytes(path), options["match"], dict(options["column"]))
+        table = read_aloud(read, ROLES)
+        if options["dry_run"]:
+            return
+        runner = await Runner.for_table(runtime, name_of(path), table, _options(options))
+        evaluation, cache = runner.batch, runner.cache
         done = evaluation.total - len(runner.open_rows)
         if done:
             say(f"{done} of {evaluation.total} rows are already done. --fresh starts over.")
         try:
             with tqdm(total=evaluation.total, initial=done, unit="row", disable=None) as bar:
-                await runner.run(options["concurrency"], bar.update)
+                await runner.run(options["concurrency"], lambda index: bar.update())
         finally:
             say(f"Spent now: {cache.calls:,} calls, {cache.usage.total:,} tokens.")
             say(f"In the dashboard: /eval/{evaluation.id}/")
             if left := len(runner.open_rows):
                 say(f"{left} rows are left or met an outage. Run the same command to resume.")
-        prices = runtime.config.current.cost.prices
+        prices = runtime.config.current.prices
         output = await database_sync_to_async(as_json)(evaluation, prices)
         output["spent"] = {"calls": cache.calls, "tokens": cache.usage.total}
-        _list(output["failed_rows"])
+        for row in output["failed_rows"]:
+            say(f"{place_of(row['line'], evaluation.unit, row['id'])}: {row['message']}")
         if options["json"]:
             self.stdout.write(json.dumps(output))
         elif output["rows"]:
@@ -106,8 +118,3 @@ def _failure(output: dict[str, Any]) -> str:
         if variant["fallbacks"] and not variant["verdicts"]:
             return f"{variant['label']} gave no readable verdict. {variant['first_error']}"
     return ""
-
-
-def _list(problems: list[dict[str, Any]]) -> None:
-    for problem in problems:
-        say(f"Line {problem['line']}: {problem['message']}")

@@ -2,84 +2,48 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
-from verifier.storage.files.rows import (
-    Problem,
-    Row,
-    RowError,
-    TableError,
-    column_key,
-    refuse_repeats,
-    stem,
-)
+from verifier.storage.files.grid import HEADER_ROWS, Recognize, likeness, records_under
+from verifier.storage.files.rows import Record
 
 SEPARATORS = ",;\t|"
-HEADER_LINES = 50  # how far down the header may be
 _HEADER_LENGTH = 20_000
 
 csv.field_size_limit(2**31 - 1)  # the default is less than one long answer
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
+    likeness: tuple[int, int]
     line: int
     separator: str
-    keys: list[str]
+    cells: list[str]
 
 
-def find_header(lines: list[str], known: frozenset[str]) -> Header | None:
-    """The line and separator that give the most `known` column names; the first, on a tie."""
-    best, most = None, 0
-    for number, line in enumerate(lines[:HEADER_LINES], 1):
-        for separator in SEPARATORS:
-            cells = csv.reader([line[:_HEADER_LENGTH]], delimiter=separator, skipinitialspace=True)
-            keys = _keys(next(cells, []))
-            count = len({key for key in keys if stem(key) in known})
-            if count > most:
-                best, most = Header(number, separator, keys), count
-    return best
+def find_header(lines: list[str], recognize: Recognize) -> Header:
+    """The line and separator that look most like a header; the first, on a tie."""
+
+    def header(number: int, separator: str) -> Header:
+        line = lines[number - 1][:_HEADER_LENGTH]
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        while cells and not cells[-1].strip():
+            cells.pop()
+        return Header(likeness(cells, recognize), number, separator, cells)
+
+    numbers = range(1, min(len(lines), HEADER_ROWS) + 1)
+    headers = (header(number, separator) for number in numbers for separator in SEPARATORS)
+    return max(headers, key=lambda header: header.likeness)
 
 
-def read_delimited(
-    lines: list[str], header: Header, known: frozenset[str]
-) -> Iterator[Row | Problem]:
-    try:
-        refuse_repeats(header.keys, known)
-    except RowError as error:
-        raise TableError(str(Problem(header.line, str(error)))) from None
-    for line, cells in _records(lines, header):
-        if cells is None:
-            yield Problem(line, _("A quotation mark in this row is not closed, or not doubled."))
-        elif any(cells[len(header.keys) :]):
-            yield Problem(
-                line,
-                _("More cells than the header has. Put quotes around text that holds “%s”.")
-                % header.separator.replace("\t", "\\t"),
-            )
-        elif any(cells) and not _is_decoration(cells, header):
-            yield Row(line, dict(zip(header.keys, cells, strict=False)))
+def read_delimited(lines: list[str], header: Header, recognize: Recognize) -> Iterator[Record]:
+    top = (line for line in lines[: header.line] if not line.startswith("sep="))  # Excel hides it
+    above = sum(1 for _row in csv.reader(top, delimiter=header.separator))
+    return records_under(header.cells, enumerate(_rows(lines, header), above + 1), recognize)
 
 
-def _keys(cells: list[str]) -> list[str]:
-    keys = [column_key(cell) for cell in cells]
-    while keys and not keys[-1]:
-        keys.pop()
-    return keys
-
-
-def _is_decoration(cells: list[str], header: Header) -> bool:
-    """The end of a Markdown fence, or the header again where files were joined."""
-    if cells == ["```"]:
-        return True
-    return sum(map(len, cells)) < _HEADER_LENGTH and _keys(cells) == header.keys
-
-
-def _records(lines: list[str], header: Header) -> Iterator[tuple[int, list[str] | None]]:
-    """Each record with its first line; None for one whose quotes are broken."""
+def _rows(lines: list[str], header: Header) -> Iterator[list[str] | None]:
+    """None for one whose quotes are broken."""
     done = header.line
     while done < len(lines):
         start = done
@@ -91,9 +55,9 @@ def _records(lines: list[str], header: Header) -> Iterator[tuple[int, list[str] 
         )
         try:
             for cells in reader:
-                yield done + 1, [cell.strip() for cell in cells]
+                yield [cell.strip() for cell in cells]
                 done = start + reader.line_num
         except csv.Error:
             # An open quote swallows the rows after it, so read again from the next line.
             done += 1
-            yield done, None
+            yield None

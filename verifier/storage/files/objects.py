@@ -4,16 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from django.utils.translation import gettext as _
-
-from verifier.storage.files.rows import (
-    Problem,
-    Row,
-    RowError,
-    column_key,
-    is_storable,
-    refuse_repeats,
-)
+from verifier.core.failure import Failure
+from verifier.core.i18n import gettext_noop
+from verifier.storage.files.problems import RowError
+from verifier.storage.files.rows import Record, is_storable
 
 _FILLER = r"[\s,\ufeff]|(?://|#|```)[^\n]*"
 _OPENING = re.compile(rf"(?:{_FILLER})*+(?:(\[)(?=\s*[{{\]])|(?={{))")
@@ -26,7 +20,7 @@ def starts_as_json(text: str) -> bool:
     return bool(_OPENING.match(text))
 
 
-def read_objects(text: str, known: frozenset[str]) -> Iterator[Row | Problem]:
+def read_objects(text: str) -> Iterator[Record]:
     opening = _OPENING.match(text)
     between = _BETWEEN_ITEMS if opening and opening[1] else _BETWEEN_LINES
     position = opening.end() if opening else 0
@@ -35,23 +29,24 @@ def read_objects(text: str, known: frozenset[str]) -> Iterator[Row | Problem]:
         line, counted = line + text.count("\n", counted, start), start
         try:
             value, position = _DECODER.raw_decode(text, start)
-            yield _row(line, value, known)
-        except RowError as error:
-            yield Problem(line, str(error))
         except (ValueError, RecursionError) as error:
-            cause = error.msg if isinstance(error, json.JSONDecodeError) else _("too large")
-            yield Problem(line, _("Not valid JSON (%s).") % cause.removesuffix(" at"))
+            cause = error.msg if isinstance(error, json.JSONDecodeError) else "too large"
+            message = gettext_noop("Not valid JSON (%(cause)s).")
+            values: dict[str, str | int] = {"cause": cause.removesuffix(" at")}
+            yield Record(line, {}, Failure(RowError.code, message, values))
             position = _next_object(text, start)
+        else:
+            yield _record(line, value)
 
 
-def _row(line: int, value: object, known: frozenset[str]) -> Row:
+def _record(line: int, value: object) -> Record:
     if not isinstance(value, dict):
-        raise RowError(_("Each row must be a JSON object, in { and }."))
-    if not is_storable(value):
-        raise RowError(_("A \\u escape in this row is only half of a character."))
-    keys = [column_key(name) for name in value]
-    refuse_repeats(keys, known)
-    return Row(line, dict(zip(keys, value.values(), strict=True)))
+        message = gettext_noop("Each row must be a JSON object, in { and }.")
+    elif not is_storable(value):
+        message = gettext_noop("A \\u escape in this row is only half of a character.")
+    else:
+        return Record(line, value)
+    return Record(line, {}, Failure(RowError.code, message))
 
 
 def _next_object(text: str, broken: int) -> int:

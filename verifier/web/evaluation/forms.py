@@ -3,14 +3,13 @@
 from typing import get_args
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from verifier.core.errors import InvalidRequest
-from verifier.evaluation.answers import Match
+from verifier.core.settings.declaration import SETTINGS
+from verifier.evaluation.grading.expected import Match
 from verifier.evaluation.plan import Options
-from verifier.storage.files.reading import MAX_BYTES
 
 LABELS = {
     "file": _("File"),
@@ -22,8 +21,13 @@ LABELS = {
 }
 
 
+def labelled(error: InvalidRequest) -> InvalidRequest:
+    """With each problem led by its field's label."""
+    labels = {key: setting.label for key, setting in SETTINGS.items()} | LABELS
+    return InvalidRequest({n: f"{labels.get(n, n)}: {why}" for n, why in error.fields.items()})
+
+
 class StartForm(forms.Form):
-    file = forms.FileField(allow_empty_file=True)
     model = forms.CharField(required=False)
     candidates = forms.IntegerField(required=False)
     match = forms.ChoiceField(choices=[(name, name) for name in get_args(Match)], required=False)
@@ -32,9 +36,8 @@ class StartForm(forms.Form):
     fresh = forms.BooleanField(required=False)
 
 
-def read_form(request: HttpRequest) -> tuple[str, bytes, Options]:
-    """The file's name and bytes, and the options."""
-    form = StartForm(request.POST, request.FILES)
+def read_options(request: HttpRequest) -> Options:
+    form = StartForm(request.POST)
     if not form.is_valid():
         raise InvalidRequest({name: str(errors[0]) for name, errors in form.errors.items()})
 
@@ -42,8 +45,7 @@ def read_form(request: HttpRequest) -> tuple[str, bytes, Options]:
         return [value.strip() for value in request.POST.getlist(name) if value.strip()]
 
     given = form.cleaned_data
-    upload: UploadedFile = given["file"]
-    options = Options(
+    return Options(
         verifiers=filled("verifier"),
         settings={key: filled(key) for key in ("criteria", "schedule")},
         model=given["model"],
@@ -53,4 +55,3 @@ def read_form(request: HttpRequest) -> tuple[str, bytes, Options]:
         sample=given["sample"] or 0,
         fresh=given["fresh"],
     )
-    return upload.name or "", upload.read(MAX_BYTES + 1), options

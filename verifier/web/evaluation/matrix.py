@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from verifier.evaluation.models import Evaluation
 from verifier.evaluation.results import RowResult
-from verifier.evaluation.store import rows_of
+from verifier.storage.batches.store import rows_of
+from verifier.storage.files.problems import place_of
 from verifier.storage.history.models import Candidate
 
 PAGE_SIZE = 25
@@ -55,7 +56,14 @@ def matrix(
             if matching[name] or name == show
         ],
         "page": page,
-        "rows": [{**row, **shown(results[row["index"]])} for row in rows],
+        "rows": [
+            {
+                "title": row["title"],
+                "place": place_of(row["line"], evaluation.unit, row["name"]),
+                **shown(results[row["index"]]),
+            }
+            for row in rows
+        ],
     }
 
 

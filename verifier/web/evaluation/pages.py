@@ -12,16 +12,18 @@ from verifier.core.errors import LavError
 from verifier.core.figures import money
 from verifier.core.pipeline.jobs import verifier_for
 from verifier.core.settings.declaration import SETTINGS
-from verifier.core.tournament.schedules import SCHEDULES
-from verifier.core.verdicts.criteria import PRESETS
-from verifier.evaluation import labels, store
-from verifier.evaluation.examples import digest
+from verifier.core.tournament.schedules import SCHEDULE_NAMES
+from verifier.core.verdicts.criteria import AUTO, PRESETS, preset_name
+from verifier.evaluation import labels
 from verifier.evaluation.models import Evaluation
-from verifier.evaluation.plan import MAX_VARIANTS, Variant
+from verifier.evaluation.plan import Variant
 from verifier.evaluation.report import EvaluationReport, VariantReport, build_report
+from verifier.evaluation.results import RowResult
+from verifier.evaluation.store import plan_of
 from verifier.services.runtime import Runtime
+from verifier.storage.batches import store
 from verifier.storage.config.snapshot import Config
-from verifier.storage.files.reading import MAX_MEGABYTES, MAX_ROWS
+from verifier.storage.files.reading import LIMITS
 from verifier.web.evaluation import plot
 from verifier.web.evaluation.matrix import matrix
 
@@ -43,9 +45,10 @@ def index(config: Config, query: Mapping[str, Any]) -> dict[str, Any]:
         "page": page,
         "evaluations": [_listed(evaluation) for evaluation in page],
         "settings": config.settings,
-        "presets": list(PRESETS),
-        "schedules": sorted(SCHEDULES),
-        "limits": {"megabytes": MAX_MEGABYTES, "rows": MAX_ROWS, "variants": MAX_VARIANTS},
+        "presets": [AUTO, *PRESETS],
+        "preset": preset_name(config.settings.criteria),
+        "schedules": SCHEDULE_NAMES,
+        "limits": LIMITS,
     }
     with suppress(LavError):  # a route need not have a default model
         context["verifier"] = verifier_for(config.routes, config.settings, None).name
@@ -60,7 +63,7 @@ def _listed(evaluation: Evaluation) -> dict[str, Any]:
         "evaluation": evaluation,
         "state": STATES[store.state_of(evaluation)],
         "done": store.rows_of(evaluation).exclude(state="waiting").count(),
-        "labels": store.plan_of(evaluation).labels(),
+        "labels": plan_of(evaluation).labels(),
         **{key: labels.percent(share) for key, share in shares.items() if share is not None},
     }
 
@@ -70,13 +73,13 @@ def version_of(evaluation: Evaluation, runtime: Runtime) -> str:
     counts = store.rows_of(evaluation).aggregate(
         final=Count("id", filter=Q(state="final")), waiting=Count("id", filter=Q(state="waiting"))
     )
-    return digest(store.state_of(evaluation), counts, _preparing(runtime))
+    return store.digest(store.state_of(evaluation), counts, _preparing(runtime))
 
 
 def detail(evaluation: Evaluation, runtime: Runtime, query: Mapping[str, Any]) -> dict[str, Any]:
     config = runtime.config.current
-    plan, results = store.plan_of(evaluation), store.results_of(evaluation)
-    report = build_report(plan, list(results.values()), config.cost.prices)
+    plan, results = plan_of(evaluation), store.results_of(evaluation, RowResult)
+    report = build_report(plan, list(results.values()), config.prices)
     state = store.state_of(evaluation)
     errors = [result.error for result in results.values() if result.error]
     context = {
@@ -91,7 +94,7 @@ def detail(evaluation: Evaluation, runtime: Runtime, query: Mapping[str, Any]) -
         "waiting": evaluation.total - len(results),
         "to_retry": sum(not result.is_final for result in results.values()),
         "errors": errors,
-        "bad_rows": evaluation.bad_rows[:BAD_ROWS_SHOWN],
+        "bad_rows": evaluation.problems[:BAD_ROWS_SHOWN],
         "matrix": matrix(evaluation, results, query),
         "applied": query.get("applied"),
     }
@@ -103,7 +106,7 @@ def detail(evaluation: Evaluation, runtime: Runtime, query: Mapping[str, Any]) -
             zip(plan.variants, report.variants, strict=True), 1
         )
     ]
-    baselines = ("pass_at_1", "longest", "majority", "oracle")
+    baselines = ("pass_at_1", "longest", "shortest", "majority", "oracle")
     shares = {key: getattr(report, key) for key in baselines}
     return context | {
         "report": report,
@@ -111,7 +114,9 @@ def detail(evaluation: Evaluation, runtime: Runtime, query: Mapping[str, Any]) -
         "conclusion": labels.conclusion(report),
         "variants": variants,
         "best": variants[report.best],
+        "without_answer": labels.without_answer(report),
         "plot": plot.lay_out(report),
+        "by_n": plot.against_n(report),
     }
 
 

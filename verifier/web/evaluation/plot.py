@@ -1,6 +1,7 @@
-"""Where each variant sits on a plot of accuracy against cost."""
+"""Where each variant sits on the plots: of accuracy against cost, and of both against N."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from verifier.evaluation.report import EvaluationReport, VariantReport
@@ -40,12 +41,56 @@ class Plot:
         return self.pass_at_1 - self.oracle < _MARKER
 
 
+@dataclass(frozen=True)
+class Chart:
+    """A line for each variant, through a point for each N."""
+
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+    lines: list[list[tuple[int, int]]]
+    oracle: list[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class ChartsAgainstN:
+    accuracy: Chart
+    cost: Chart  # in the unit of the other plot
+
+
+def against_n(report: EvaluationReport) -> ChartsAgainstN | None:
+    curves = [variant.by_n for variant in report.variants]
+    if not all(curves):
+        return None
+    priced, most = _is_priced(report), len(curves[0])
+    places = [round(LEFT + (RIGHT - LEFT) * n / (most - 1)) for n in range(most)]
+
+    def chart(
+        lines: list[list[float]],
+        oracle: list[float],
+        up: list[float],
+        label: Callable[[float], str],
+    ) -> Chart:
+        def points(values: list[float]) -> list[tuple[int, int]]:
+            return [(x, _height(value, up)) for x, value in zip(places, values, strict=False)]
+
+        across = [Tick(x, str(n)) for n, x in enumerate(places, 1)]
+        ticks = [Tick(_height(value, up), label(value)) for value in up]
+        return Chart(across, ticks, list(map(points, lines)), points(oracle))
+
+    shares = [[at.selected for at in curve] for curve in curves]
+    oracle = [at.oracle for at in curves[0]]
+    costs = [[_cost(at.cost, at.tokens, report) for at in curve] for curve in curves]
+    low = max(min(map(min, shares)) - 0.05, 0)
+    up = _ticks(0, max(map(max, costs)) or 1)
+    return ChartsAgainstN(
+        chart(shares, oracle, _ticks(low, max(oracle[-1], low + 0.05)), _share_label),
+        chart(costs, [], up, lambda cost: _cost_label(cost, up[1], priced)),
+    )
+
+
 def lay_out(report: EvaluationReport) -> Plot:
-    priced = all(variant.cost is not None for variant in report.variants)
-    costs = [
-        (1000 * (variant.cost or 0) if priced else variant.tokens) / report.rows
-        for variant in report.variants
-    ]
+    priced = _is_priced(report)
+    costs = [_cost(variant.cost, variant.tokens, report) for variant in report.variants]
     across = _ticks(0, max(costs) * 1.1 or 1)
     shares = [report.pass_at_1, report.oracle]
     shares += [end for variant in report.variants for end in variant.selected_interval]
@@ -55,7 +100,7 @@ def lay_out(report: EvaluationReport) -> Plot:
         return round(LEFT + (RIGHT - LEFT) * cost / across[-1])
 
     def y(share: float) -> int:
-        return round(BOTTOM - (BOTTOM - TOP) * (share - up[0]) / (up[-1] - up[0]))
+        return _height(share, up)
 
     points: list[Point] = []
     for number, (variant, cost) in enumerate(zip(report.variants, costs, strict=True), 1):
@@ -66,11 +111,29 @@ def lay_out(report: EvaluationReport) -> Plot:
     return Plot(
         priced,
         [Tick(x(cost), _cost_label(cost, across[1], priced)) for cost in across],
-        [Tick(y(share), f"{100 * share:.10g}%") for share in up],
+        [Tick(y(share), _share_label(share)) for share in up],
         points,
         y(report.pass_at_1),
         y(report.oracle),
     )
+
+
+def _is_priced(report: EvaluationReport) -> bool:
+    """A free model would put every point at zero, so it is plotted in tokens too."""
+    costs = [variant.cost for variant in report.variants]
+    return None not in costs and any(costs)
+
+
+def _cost(dollars: float | None, tokens: int, report: EvaluationReport) -> float:
+    return (1000 * (dollars or 0) if _is_priced(report) else tokens) / report.rows
+
+
+def _height(value: float, ticks: Sequence[float]) -> int:
+    return round(BOTTOM - (BOTTOM - TOP) * (value - ticks[0]) / (ticks[-1] - ticks[0]))
+
+
+def _share_label(share: float) -> str:
+    return f"{100 * share:.10g}%"
 
 
 def _cost_label(cost: float, step: float, priced: bool) -> str:

@@ -13,6 +13,7 @@ one = [
 ]
 urlpatterns = [
     path("eval/", views.index, name="evaluations"),
+    path("eval/columns/", views.columns, name="evaluation-columns"),
     path("eval/start/", views.start, name="evaluation-start"),
     path("eval/<slug:evaluation_id>/", include(one)),
 ]

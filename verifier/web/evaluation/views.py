@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from functools import wraps
+from functools import partial, wraps
 
-from asgiref.sync import sync_to_async
 from channels.db import database_sync_to_async
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import aget_object_or_404, render
@@ -12,18 +11,22 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from verifier.core.errors import InvalidRequest, LavError
-from verifier.core.settings.declaration import SETTINGS
 from verifier.core.wire.codec import encode
-from verifier.evaluation import store
 from verifier.evaluation.deletion import delete_evaluation
+from verifier.evaluation.examples import Example, read_examples
 from verifier.evaluation.models import Evaluation
 from verifier.evaluation.output import as_csv, as_json
+from verifier.evaluation.reading.roles import ROLES
 from verifier.evaluation.runner import Runner
-from verifier.services.background import in_background
+from verifier.evaluation.store import plan_of
+from verifier.services.background import start_work
 from verifier.services.runtime import get_runtime
+from verifier.storage.batches import store
+from verifier.storage.files.reading import Table
 from verifier.storage.files.spreadsheet import CSV_TYPE
+from verifier.web.columns import Upload, read_upload, show_columns
 from verifier.web.evaluation import pages
-from verifier.web.evaluation.forms import LABELS, read_form
+from verifier.web.evaluation.forms import labelled, read_options
 from verifier.web.responses import View, attachment, explained, go_to
 
 STOP_SECONDS = 10
@@ -47,18 +50,21 @@ async def index(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@explained
+async def columns(request: HttpRequest) -> HttpResponse:
+    return await show_columns(request, partial(_examples, request), ROLES)
+
+
+@require_POST
+@explained
 async def start(request: HttpRequest) -> HttpResponse:
     try:
-        name, data, options = await sync_to_async(read_form)(request)
-        return _run(await Runner.for_file(get_runtime(), name, data, options))
+        name, table = await read_upload(request, partial(_examples, request))
+        return await _run(await Runner.for_table(get_runtime(), name, table, read_options(request)))
     except store.AlreadyRunning as running:
-        return go_to("evaluation", running.evaluation_id)
+        return go_to("evaluation", running.batch_id)
     except InvalidRequest as error:
-        labels = {key: setting.label for key, setting in SETTINGS.items()} | LABELS
-        problems = [f"{labels.get(name, name)}: {why}" for name, why in error.fields.items()]
-    except LavError as error:
-        problems = [str(error)]
-    return render(request, "evaluation/problems.html", {"problems": problems}, status=422)
+        raise labelled(error) from None
 
 
 @require_safe
@@ -87,14 +93,14 @@ async def stop(request: HttpRequest, evaluation: Evaluation) -> HttpResponse:
 @require_POST
 @_of_evaluation
 async def resume(request: HttpRequest, evaluation: Evaluation) -> HttpResponse:
-    return _run(await Runner.resuming(get_runtime(), evaluation))
+    return await _run(await Runner.resuming(get_runtime(), evaluation))
 
 
 @require_POST
 @_of_evaluation
 async def apply(request: HttpRequest, evaluation: Evaluation) -> HttpResponse:
     config = get_runtime().config
-    variants = {str(n): variant for n, variant in enumerate(store.plan_of(evaluation).variants, 1)}
+    variants = {str(n): variant for n, variant in enumerate(plan_of(evaluation).variants, 1)}
     if (number := request.POST.get("variant", "")) not in variants:
         raise InvalidRequest({"variant": _("Must be one of: %s.") % ", ".join(variants)})
     await database_sync_to_async(config.save_settings)(variants[number].changes(config.current))
@@ -113,7 +119,7 @@ async def delete(request: HttpRequest, evaluation: Evaluation) -> HttpResponse:
 @require_safe
 @_of_evaluation
 async def download_json(request: HttpRequest, evaluation: Evaluation) -> HttpResponseBase:
-    prices = get_runtime().config.current.cost.prices
+    prices = get_runtime().config.current.prices
     output = await database_sync_to_async(as_json)(evaluation, prices)
     return attachment(f"lav-eval-{evaluation.id}.json", "application/json", encode(output))
 
@@ -125,17 +131,21 @@ async def download_csv(request: HttpRequest, evaluation: Evaluation) -> HttpResp
     return attachment(f"lav-eval-{evaluation.id}.csv", CSV_TYPE, text.encode())
 
 
-def _run(runner: Runner) -> HttpResponse:
-    in_background(runner.run, key=runner.evaluation.id)
-    return go_to("evaluation", runner.evaluation.id)
+def _examples(request: HttpRequest, upload: Upload) -> Table[Example]:
+    return read_examples(upload.data, read_options(request).match, upload.columns)
+
+
+async def _run(runner: Runner) -> HttpResponse:
+    await start_work(runner.run, key=runner.batch.id)
+    return go_to("evaluation", runner.batch.id)
 
 
 async def _stop(evaluation: Evaluation) -> None:
     """Waits until the process that runs it, whichever that is, has let go."""
-    await database_sync_to_async(store.stop)(evaluation.id)
+    await database_sync_to_async(store.stop)(evaluation)
     for _tenth in range(10 * STOP_SECONDS):
         current = await Evaluation.objects.filter(id=evaluation.id).afirst()
         if current is None or store.state_of(current) != "running":
             return
         await asyncio.sleep(0.1)
-    raise LavError(_("The evaluation has not stopped yet. Try again in a moment."))
+    raise LavError(detail=_("The evaluation has not stopped yet. Try again in a moment."))

@@ -1,0 +1,109 @@
+"""Grades replies by their final answers."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from verifier.core.wire.reply import Reply
+from verifier.evaluation.grading import numbers, phrases
+from verifier.evaluation.grading.choices import last_choice, stated_choice
+from verifier.evaluation.grading.expected import Match, method_for
+from verifier.evaluation.grading.formulas import FormulaChecker
+from verifier.evaluation.grading.statements import (
+    SEARCHED,
+    after_second_thoughts,
+    normalized,
+    plain,
+    sentences,
+    statements,
+    without_text_commands,
+)
+
+#: Gives None where the text holds no answer, and a blank where it hedges between several.
+Reader = Callable[[str], str | None]
+
+_RATIONAL = re.compile(r"-?\d+(?:/\d+)?")
+
+
+class Grade(NamedTuple):
+    answer: str | None  # equal for replies that give the same one; None where there is none
+    right: bool = False
+
+
+def grade_all(
+    replies: Sequence[Reply],
+    answers: Sequence[str],
+    match: Match,
+    choices: Sequence[str],
+    formulas: FormulaChecker,
+) -> list[Grade]:
+    """Any of `answers` is right. It may wait for `formulas`, so call it from a thread."""
+    match method_for(match, answers):
+        case "choice":
+            ways = partial(stated_choice, choices=choices), partial(last_choice, choices=choices)
+            letters = {answer.upper() for answer in answers}
+            return [Grade(a, a in letters) for a in (_final(reply, *ways) for reply in replies)]
+        case "number":
+            return _grade_values(replies, answers, formulas)
+        case "yes or no":
+            words = set(map(phrases.yes_or_no, answers))
+            finals = (_final(reply, phrases.yes_or_no, phrases.yes_or_no) for reply in replies)
+            return [Grade(final, final in words) for final in finals]
+        case "exact":
+            texts = (plain(_visible(reply)) or None for reply in replies)
+            return [Grade(text, text in set(map(plain, answers))) for text in texts]
+        case "contains":
+            return [
+                Grade(plain(text) or None, any(phrases.asserts(text, each) for each in answers))
+                for text in map(_visible, replies)
+            ]
+    return [_grade_words(reply, answers) for reply in replies]
+
+
+def _grade_values(
+    replies: Sequence[Reply], answers: Sequence[str], formulas: FormulaChecker
+) -> list[Grade]:
+    def equal(expected: str, given: str) -> bool:
+        if _RATIONAL.fullmatch(expected) and _RATIONAL.fullmatch(given):
+            return expected == given
+        return formulas.equal(expected, given)
+
+    expected = [numbers.stated_value(answer) or answer for answer in answers]
+    grades: list[Grade] = []
+    for reply in replies:
+        if (value := _final(reply, numbers.stated_value, numbers.last_value)) is None:
+            grades.append(Grade(None))
+            continue
+        # Spellings of one value must vote together.
+        same = (g for g in dict.fromkeys(grades) if g.answer and equal(g.answer, value))
+        vote = next(same, Grade(value)).answer
+        grades.append(Grade(vote, any(equal(each, value) for each in expected)))
+    return grades
+
+
+def _grade_words(reply: Reply, answers: Sequence[str]) -> Grade:
+    def opening(statement: str) -> str | None:
+        return next(iter(sentences(without_text_commands(statement))), None)
+
+    final = _final(reply, opening, lambda text: text)
+    if final is None:
+        return Grade(None)
+    return Grade(plain(final), any(phrases.concludes(final, answer) for answer in answers))
+
+
+def _final(reply: Reply, stated: Reader, unannounced: Reader) -> str | None:
+    """A reply that was cut off has an answer only if it announced one."""
+    whole = normalized(_visible(reply)[-SEARCHED:])
+    for text in dict.fromkeys([after_second_thoughts(whole).strip(), whole]):
+        for statement in statements(text):
+            if (answer := stated(statement)) is not None:
+                return answer or None
+        if reply.finish != "length" and (answer := unannounced(text)):
+            return answer
+    return None
+
+
+def _visible(reply: Reply) -> str:
+    """A chat template may have opened the thinking, and a token limit may have left it open."""
+    return reply.text.rpartition("</think>")[2].partition("<think>")[0].strip()
