@@ -2,8 +2,6 @@
 
 import { morphChildren, parse } from "./morph.js";
 
-export const request = (url, { body } = {}) => LAV.request(url, { body });
-
 const PAIR_REFRESH_MS = 700;
 
 async function fetchPair(url, source) {
