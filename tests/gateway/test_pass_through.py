@@ -94,10 +94,11 @@ def test_bad_input_names_its_field_and_costs_nothing(lav, provider, request_part
     assert provider.calls == []
 
 
-def test_half_an_emoji_in_a_tool_result_is_no_error(lav):
+def test_half_an_emoji_in_a_tool_result_is_no_error(lav, provider):
     body = rb'{"model": "gen", "messages": [{"role": "user", "content": "cut \ud83d here"}]}'
     run = lav.run(lav.http.post("/v1/chat/completions", content=body))
     assert run["conversation"]["turns"][0]["text"] == "cut \ufffd here"
+    assert {call.prompt for call in provider.candidate_calls} == {"cut \ufffd here"}
 
 
 @pytest.mark.parametrize("refused", [False, True])

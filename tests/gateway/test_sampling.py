@@ -106,6 +106,12 @@ def test_the_others_start_as_soon_as_a_writing_tool_is_named(lav, provider):
     assert running.result()["winner"] == 1
 
 
+def test_an_agents_run_records_what_auto_came_to(lav, provider):
+    provider.candidates = first_then(shell("rm a # quality=3"), shell(BEST))
+    for run, meant in ((step(lav), "group agent"), (lav.run(lav.chat(seed=1)), "adaptive general")):
+        assert "{schedule} {criteria}".format(**run["settings"]) == meant
+
+
 def test_the_same_call_in_other_words_needs_no_verdict(lav, provider):
     provider.candidates = first_then(shell("rm a", text="First.", delay=0.2), shell("rm a"))
     run = step(lav)

@@ -81,7 +81,7 @@ class ClientRequest:
     def sources(self, run: Run, targets: Sequence[Target]) -> list[Sampled]:
         # With the client's idempotency key, a provider would give every candidate one answer.
         headers = {n: v for n, v in self.call.headers.items() if "idempotency" not in n}
-        call = replace(self._call_in(run), headers=headers, body=b"")
+        call = replace(self._call_in(run), headers=headers)
         return SharedRequest(call, self.body).sources(targets)
 
     def job(self, record: RunRecord, verifier: Target, sources: Sequence[Source]) -> Job:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import httpx
+from msgspec import DecodeError, Raw
+from msgspec.json import Decoder
 
 from verifier.core.errors import UpstreamRefusal
 from verifier.core.llm.client import LlmClient
@@ -24,6 +26,8 @@ ONCE_ONLY_PREFIX = "dsh_"
 _PER_CANDIDATE = ("model", "seed", "stream", "stream_options", "n")
 # What another provider needs to read the request. Any other header might be a credential.
 _PORTABLE_HEADERS = ("anthropic-version", "anthropic-beta", "user-agent", "x-lav-via")
+
+_FIELDS = Decoder(dict[str, Raw])
 
 OnDelta = Callable[[Delta], None]
 
@@ -54,15 +58,16 @@ class Given(Source):
 
 
 class SharedRequest:
-    """A request that several candidates answer. Its conversation is serialized once."""
+    """A request that several candidates answer. They all send slices of one copy of its bytes."""
 
     def __init__(self, original: Call, body: Json) -> None:
+        """`original` has the client's own bytes for `body`, if there are any."""
         self.original = original
         self.body = body
-        self._once = {name: body[name] for name in body if name.startswith(ONCE_ONLY_PREFIX)}
-        self._shared = encode(
-            {k: v for k, v in body.items() if k not in _PER_CANDIDATE and k not in self._once}
-        )
+        try:
+            self._written = _FIELDS.decode(b"".join(original.parts))
+        except DecodeError:  # there are none, or `body` is a repair of them
+            self._written = _FIELDS.decode(encode(body))
 
     @property
     def protocol(self) -> Protocol:
@@ -81,13 +86,16 @@ class SharedRequest:
         fields |= {"model": target.model} | self.protocol.streaming_fields(self.body, refused)
         if isinstance(fields.get("seed"), int):
             fields["seed"] = _derived_seed(fields["seed"], index)
-        if index == 0 and at_home:
-            fields |= self._once
+        parts: list[bytes | memoryview] = [encode(fields)[:-1]]
+        for name, value in self._written.items():
+            is_withheld = name.startswith(ONCE_ONLY_PREFIX) and (index > 0 or not at_home)
+            if name not in _PER_CANDIDATE and not is_withheld:
+                parts += (b",%b:" % encode(name), memoryview(value))
         headers = self.original.headers
         return replace(
             self.original,
             target=target,
-            body=(encode(fields)[:-1], b",", memoryview(self._shared)[1:]),
+            body=(*parts, b"}"),
             query=self.original.query if at_home else "",
             headers=headers
             if at_home
