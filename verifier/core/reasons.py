@@ -18,6 +18,7 @@ class Reason(StrEnum):
     VERIFIER_PAUSED = "verifier_paused"
     VERIFIER_UNAVAILABLE = "verifier_unavailable"
     BUDGET_SPENT = "budget_spent"
+    ATTEMPT = "attempt"
     SHADOW = "shadow"
     # Skipped
     ONLY_READS = "only_reads"

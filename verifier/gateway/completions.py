@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from verifier.core.attempts.recognizing import is_from_attempt
 from verifier.core.errors import (
     NotAStream,
     UpstreamError,
@@ -26,6 +27,7 @@ from verifier.gateway.overrides import requested_overrides
 from verifier.gateway.parameters import storable_parameters
 from verifier.gateway.relay import finish_relayed
 from verifier.gateway.shadow import start_shadow
+from verifier.services.progress import track_progress
 from verifier.services.runtime import Runtime
 from verifier.storage.sessions.housekeeping import is_housekeeping
 from verifier.storage.sessions.identify import identify
@@ -79,17 +81,20 @@ async def _answer(request: ClientRequest) -> None:
 
 def _reason_to_pass(request: ClientRequest) -> Reason | None:
     settings, body, caller = request.settings, request.body, request.caller
+    call, headers = request.call, request.exchange.headers
     if not settings.enabled:
         own = request.runtime.config.current.overrides_for(caller.session, caller.parent)
         return Reason.SESSION_DISABLED if "enabled" in own else Reason.DISABLED
     if settings.num_candidates < 2:
         return Reason.ONE_CANDIDATE
-    if reason := request.call.protocol.single_call_reason(body):
+    if reason := call.protocol.single_call_reason(body):
         return reason
-    if is_housekeeping(request.exchange.headers, body):
+    if is_housekeeping(headers, body):
         return Reason.HOUSEKEEPING
-    insists = "numCandidates" in request.overrides or settings.candidate_models
-    if body.get("temperature") == 0 and not insists:
+    asks_for_n = "numCandidates" in request.overrides
+    if not asks_for_n and is_from_attempt(headers, call.body, call.protocol, body):
+        return Reason.ATTEMPT
+    if body.get("temperature") == 0 and not (asks_for_n or settings.candidate_models):
         return Reason.TEMPERATURE_ZERO
     if _quirks(request).unstreamed_runs >= UNSTREAMED_RUNS and not settings.candidate_models:
         return Reason.CANNOT_STREAM
@@ -118,6 +123,8 @@ async def _hold_tournament(request: ClientRequest, verifier: Target) -> None:
             await request.pass_through(run, partial(finish_relayed, run, None))
         else:
             _quirks(request).unstreamed_runs = 0
+        finally:
+            track_progress(request.runtime, job)
 
 
 def _is_about_streaming(error: UpstreamError, body: Json) -> bool:

@@ -11,6 +11,7 @@ from verifier.gateway.client_request import ClientRequest
 from verifier.gateway.parameters import storable_parameters
 from verifier.gateway.relay import finish_relayed
 from verifier.gateway.relayed import Relayed
+from verifier.services.progress import track_progress
 
 
 def start_shadow(request: ClientRequest, run: Run, relayed: Relayed) -> None:
@@ -38,4 +39,6 @@ async def _hold_tournament(request: ClientRequest, run: Run, relayed: Relayed) -
     title, parameters = as_title(conversation.task), storable_parameters(body, protocol)
     run.emit(ShadowStarted(conversation, title, parameters, relayed.first_bytes))
     sources = [Given(first), *request.sources(run, targets)[1:]]
-    await select_in(run, request.runtime.engine, request.job(run.record, verifier, sources))
+    job = request.job(run.record, verifier, sources)
+    await select_in(run, request.runtime.engine, job)
+    track_progress(request.runtime, job)

@@ -11,6 +11,7 @@ from verifier.core.pipeline.selection import select
 from verifier.core.runs.cost import cost_of
 from verifier.core.runs.record import CandidateRecord
 from verifier.core.runs.run import new_record
+from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.conversation import Conversation
 from verifier.core.wire.reply import Usage
 
@@ -56,7 +57,7 @@ async def test_given_candidates_and_refused_verdicts_cost_nothing(runtime, provi
 def test_a_paid_candidate_beside_the_embedded_model_has_its_price():
     paid = CandidateRecord(index=0, model="big@paid", usage=Usage(10**6, 0))
     record = new_record("gateway", route="local", model="local", candidates=[paid])
-    assert cost_of(record, {"big": {"input": 2, "output": 8}}) == 2
+    assert cost_of(record, PriceTable({"big": {"input": 2, "output": 8}})) == 2
 
 
 async def test_a_prompt_counts_once_the_provider_has_accepted_it(runtime, provider):

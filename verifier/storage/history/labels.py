@@ -35,6 +35,7 @@ REASON_LABELS: dict[str, "StrOrPromise"] = {
     Reason.VERIFIER_PAUSED: _("The verifier kept failing and is paused."),
     Reason.VERIFIER_UNAVAILABLE: _("The verifier is not available."),
     Reason.BUDGET_SPENT: _("A budget is spent."),
+    Reason.ATTEMPT: _("It comes from an agent that lav attempt already runs several times."),
     Reason.SHADOW: _("LAV is in shadow mode, and this request was not among those it judges."),
     Reason.ONLY_READS: _("The step only reads, so it was returned without a verdict."),
     Reason.ONLY_RUNS: _(
