@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.gateway.sdks import CHAT, MESSAGES, RESPONSES, both_ways, every_sdk
+from tests.gateway.tools import offer
 from tests.support.provider import BEST_ANSWER, Answer
 from tests.support.waiting import until
 
@@ -16,6 +17,10 @@ WINNERS = {
     "two tool calls": Answer("", "I need both.", CALLS),
     "cut by its limit": Answer("It went on and quality=19", finish="length", output_tokens=1000),
 }
+
+
+def tools(sdk):
+    return offer(sdk, weather={}, time={})
 
 
 def among_losers(provider, winner):
@@ -40,7 +45,7 @@ def directly(sdk, provider, streamed, winner):
 @pytest.mark.parametrize("winner", WINNERS.values(), ids=WINNERS)
 def test_the_client_gets_the_winner_as_the_provider_gave_it(lav, provider, sdk, streamed, winner):
     among_losers(provider, winner)
-    got = sdk.ask(lav.url, streamed)
+    got = sdk.ask(lav.url, streamed, **tools(sdk))
     assert lav.run(got.run)["outcome"] == "selected"
     assert got.text == winner.text
     assert got.whole == directly(sdk, provider, streamed, winner).whole
@@ -75,7 +80,7 @@ def test_cache_reads_and_writes_have_their_own_prices(lav, provider, sdk, stream
 @every_sdk
 def test_the_next_turn_replays_the_winners_reasoning_to_every_candidate(lav, provider, sdk):
     among_losers(provider, winner := WINNERS["two tool calls"])
-    follow_up = sdk.next_turn(sdk.ask(lav.url, False).whole)
+    follow_up = sdk.next_turn(sdk.ask(lav.url, False, **tools(sdk)).whole)
     number = next(call.number for call in provider.calls if call.script is winner)
     provider.reset()
 
@@ -105,8 +110,8 @@ def test_unknown_fields_and_beta_headers_reach_every_candidate(lav, provider, sd
 @every_sdk
 def test_equal_calls_with_other_ids_and_key_order_are_one_candidate(lav, provider, sdk):
     spellings = ['{"a": 1, "b": 2}', '{"b":2,"a":1}']
-    provider.candidates = [Answer(tool_calls=[("f", arguments)]) for arguments in spellings]
-    assert lav.run(sdk.post(lav))["outcome"] == "selected"
+    provider.candidates = [Answer(tool_calls=[("time", arguments)]) for arguments in spellings]
+    assert lav.run(sdk.post(lav, **tools(sdk)))["outcome"] == "selected"
     assert provider.verdict_calls == []
 
 
@@ -149,7 +154,7 @@ def test_a_request_that_must_go_once_does(lav, provider, sdk, fields, reason):
 
 def test_a_request_with_signatures_is_not_sent_to_other_models(lav, provider):
     among_losers(provider, WINNERS["two tool calls"])
-    follow_up = MESSAGES.next_turn(MESSAGES.ask(lav.url, False).whole)
+    follow_up = MESSAGES.next_turn(MESSAGES.ask(lav.url, False, **tools(MESSAGES)).whole)
     lav.set(candidateModels=["one", "two"])
     provider.reset()
     MESSAGES.post(lav, **follow_up).raise_for_status()

@@ -92,7 +92,7 @@ def _reason_to_pass(request: ClientRequest) -> Reason | None:
     if is_housekeeping(headers, body):
         return Reason.HOUSEKEEPING
     asks_for_n = "numCandidates" in request.overrides
-    if not asks_for_n and is_from_attempt(headers, call.body, call.protocol, body):
+    if not asks_for_n and is_from_attempt(headers, b"".join(call.parts), call.protocol, body):
         return Reason.ATTEMPT
     if body.get("temperature") == 0 and not (asks_for_n or settings.candidate_models):
         return Reason.TEMPERATURE_ZERO
