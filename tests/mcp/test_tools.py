@@ -4,6 +4,7 @@ import json
 import jsonschema
 import pytest
 
+from tests.core.attempts.samples import CHAT, rated
 from tests.mcp.calling import call, connect, data, error
 from tests.support.provider import Hang, Refusal
 from tests.support.waiting import until
@@ -81,6 +82,11 @@ async def test_select_picks_the_best_and_reports_progress(lav, mode):
     assert lav.run(picked["run"])["origin"] == "mcp"
     assert len(steps) > 1
     assert steps == sorted(set(steps))
+
+
+async def test_select_ranks_whole_attempts(lav):
+    picked = await data(lav, "lav_select", {"attempts": [rated(4), json.dumps(rated(16)), CHAT]})
+    assert (len(picked["attempts"]), lav.run(picked["run"])["kind"]) == (3, "attempts")
 
 
 async def test_echo_judge_gives_a_table_to_read_and_the_same_as_data(lav, provider):

@@ -16,7 +16,7 @@ PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** Add File: b.py\
         ("str_replace_editor", {"command": "view", "path": "a.py"}, "read a.py"),
         ("str_replace_editor", {"command": "create", "path": "a.py"}, "write a.py"),
         ("Bash", {"command": "pytest -q", "description": "Test"}, "run pytest -q"),
-        ("bash", {"keystrokes": "cd app &&\n  make\n"}, "run cd app && make"),
+        ("bash", {"keystrokes": "cd app && make &&\n  ./test\n"}, "run make && ./test"),
         ("shell", {"command": ["bash", "-lc", "ls -la"]}, "run ls -la"),
         ("apply_patch", PATCH, "edit a.py, b.py"),
         ("shell", {"command": ["apply_patch", PATCH]}, "edit a.py, b.py"),

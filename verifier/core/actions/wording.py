@@ -21,6 +21,7 @@ _VERB_OF = {name: verb for verb, names in _VERBS.items() for name in (verb, *nam
 _PATHS = ("file_path", "filePath", "notebook_path", "path")
 _COMMANDS = ("command", "cmd", "keystrokes")
 _SUBJECTS = ("pattern", "query", "url", *_PATHS, "description")
+_CHANGE_OF_FOLDER = re.compile(r"^cd \S+ &&\s")
 _PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n]+)")
 
 
@@ -41,7 +42,7 @@ def describe(call: ToolCall) -> str:
         paths = [path for text in texts.values() for path in _PATCHED.findall(text)]
         return one_line(f"edit {', '.join(paths)}" if paths else name)
     if command and not _first(texts, _PATHS):
-        return one_line(f"run {command}")
+        return one_line(f"run {_CHANGE_OF_FOLDER.sub('', command)}")
     action = command or name  # an editor tool takes its verb as `command`
     verb = _VERB_OF.get(action.lower().replace("_", ""), action)
     return one_line(f"{verb} {_first(texts, (*_SUBJECTS, *texts))}")

@@ -23,7 +23,7 @@ HOW_TO_READ = (
 # Without this, an agent could write the output that it would like to have had.
 _TAG_START = re.compile(
     r"<(?=[\s/\\\u200b-\u200f\u2060\ufeff]*+"
-    r"(?:agent_(?:step|ran|printed)|observed_(?:output|changes|check)|user_said|progress_\d+)\b)",
+    r"(?:agent_(?:step|ran|printed)|observed_(?:output|changes|check)|user_said)\b)",
     re.IGNORECASE,
 )
 

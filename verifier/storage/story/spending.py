@@ -6,7 +6,8 @@ from typing import Any
 
 from django.db.models import Q, QuerySet, Sum
 
-from verifier.core.runs.cost import Prices, usage_cost
+from verifier.core.runs.cost import usage_cost
+from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.reply import Usage
 from verifier.storage.history.models import Candidate, StoredRun
 
@@ -30,7 +31,7 @@ class Spending:
         return self.total.tokens / self.direct.tokens if self.direct.tokens else None
 
 
-def spending_of(session: str, prices: Prices) -> Spending:
+def spending_of(session: str, prices: PriceTable) -> Spending:
     runs = StoredRun.objects.filter(session=session)
     candidates = Candidate.objects.filter(run__session=session)
     is_first = Q(index=0, run__origin="gateway")
@@ -51,7 +52,7 @@ def _sums(rows: QuerySet[Any], prefix: str, *names: str) -> Iterator[tuple[Usage
         yield Usage(*map(int, tokens)), model, route
 
 
-def _bill(calls: list[tuple[Usage, str, str]], prices: Prices) -> Bill:
+def _bill(calls: list[tuple[Usage, str, str]], prices: PriceTable) -> Bill:
     costs = [usage_cost(*call, prices) for call in calls]
     dollars = None if None in costs else sum(cost or 0.0 for cost in costs)
     return Bill(sum(usage.total for usage, _, _ in calls), dollars)

@@ -9,8 +9,8 @@ from django.utils.translation import ngettext
 from verifier.core.actions.effects import effect_of
 from verifier.core.actions.wording import describe_reply, one_line
 from verifier.core.attempts.rendering import plain_result
-from verifier.core.runs.cost import Prices
 from verifier.core.runs.record import CandidateRecord, RunRecord
+from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.conversation import ToolCall
 from verifier.storage.history.models import StoredRun
 from verifier.storage.history.rows import outlines_of, summary_of
@@ -74,7 +74,7 @@ async def version_of(session: Session) -> str:
     return f"{session.runs}-{running}"
 
 
-def story_of(session: Session, number: str | None, prices: Prices) -> dict[str, Any]:
+def story_of(session: Session, number: str | None, prices: PriceTable) -> dict[str, Any]:
     """Without a page's `number`, it shows the newest steps."""
     ids = list(steps_of(session.id).values_list("id", flat=True))
     pages = Paginator(ids, PAGE_SIZE, orphans=PAGE_SIZE // 2)

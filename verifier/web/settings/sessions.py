@@ -6,12 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from verifier.storage.sessions.models import Session
-from verifier.web.sessions.views import by_path, page, session_url
 from verifier.web.settings.cards.editor import show, submit
 from verifier.web.settings.own_cards import VERIFIER
 from verifier.web.settings.session_editor import SessionEditor
-
-__all__ = ["by_path", "card", "page", "session_url"]
 
 
 @require_POST
