@@ -121,10 +121,13 @@ def test_earlier_turns_open_inside_the_review(page, lav, session):
 def test_markup_stays_text_and_the_pages_are_accessible(new_page, lav, provider, options):
     name = MARKUP + uuid.uuid4().hex
     lav.set(numCandidates=16)
-    calls = [(MARKUP, {"text": MARKUP})]
-    provider.candidates = [Answer(f"{MARKUP} quality={n + 1}", tool_calls=calls) for n in range(16)]
+    provider.candidates = [
+        Answer(f"{MARKUP} quality={n + 1}", tool_calls=[(MARKUP, {"text": MARKUP, "n": n})])
+        for n in range(16)
+    ]
+    tools = [{"type": "function", "function": {"name": MARKUP}}]
     for _ in range(2):
-        lav.chat(MARKUP, {"X-LAV-Session": name}, model=name)
+        lav.chat(MARKUP, {"X-LAV-Session": name}, model=name, tools=tools)
     page = new_page(**options)
     page.goto(f"{lav.url}/insights/review/?session={quote(name)}")
     page.keyboard.press("p")

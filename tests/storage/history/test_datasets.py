@@ -4,8 +4,12 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from tests.storage.history.records import finished, store
+from verifier.core.failure import Failure
+from verifier.core.runs.record import CheckReport
+from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.conversation import Conversation, Tool, ToolCall, Turn
 from verifier.evaluation.examples import read_examples
+from verifier.storage.history.datasets import eval_rows, preference_pairs
 from verifier.storage.history.exports import FORMATS, export
 from verifier.storage.history.filters import Filters
 from verifier.storage.history.redaction import without_content
@@ -28,7 +32,9 @@ PICTURE = Conversation((Turn("user", "What is it?", ("data:image/png;base64,AAAA
 
 @async_to_sync
 async def exported(name):
-    return b"".join([data async for data in export(Filters({}).runs(), FORMATS[name], {})])
+    return b"".join(
+        [data async for data in export(Filters({}).runs(), FORMATS[name], PriceTable())]
+    )
 
 
 def rows(name):
@@ -102,3 +108,17 @@ def test_a_run_and_its_rejudgments_give_one_preference(pick, expected):
     second = store(finished("Q", ("a", "b"), origin="rejudge", parent=first.id))
     store(finished("Q", ("a", "b"), scores=[0.1, 0.9], origin="rejudge", parent=second.id))
     assert pairs() == [expected]
+
+
+def test_tool_arguments_are_exported_as_people_read_them():
+    record = finished(user_pick=0)
+    record.candidates[0].tool_calls = (ToolCall("call1", "weather", '{"city": "\\u676d\\u5dde"}'),)
+    (row,) = eval_rows(record)
+    assert row["candidates"][0]["tool_calls"][0]["function"]["arguments"] == '{"city": "杭州"}'
+
+
+@pytest.mark.parametrize(("outcome", "rejected"), [("selected", ["One."]), ("fallback", [])])
+def test_an_answer_that_failed_a_check_is_rejected_only_by_a_real_winner(outcome, rejected):
+    record = finished(standings=[], winner=1, outcome=outcome)
+    record.candidates[0].checks = CheckReport((Failure("empty", "Empty."),))
+    assert [pair["rejected"][0]["content"] for pair in preference_pairs(record)] == rejected

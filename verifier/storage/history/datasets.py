@@ -76,8 +76,8 @@ def _answer(candidate: CandidateRecord, arguments: Arguments) -> Json:
 
 def _message(turn: Turn, arguments: Arguments) -> Json:
     message = chat_message(turn)
-    for call in message.get("tool_calls", ()):
-        call["function"]["arguments"] = arguments(call["function"]["arguments"])
+    for written, call in zip(message.get("tool_calls", ()), turn.tool_calls, strict=True):
+        written["function"]["arguments"] = arguments(call.readable_arguments)
     return message
 
 
