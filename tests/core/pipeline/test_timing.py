@@ -83,9 +83,9 @@ async def test_a_hanging_candidate_does_not_keep_a_group_from_its_verdict(runtim
 
 async def test_a_run_says_that_judging_was_abandoned_and_who_was_left_out(runtime, provider):
     provider.verifier = lambda c: Refusal(401, "Bad.") if "ccc" in c.prompt else judge_by_quality(c)
-    given = [Reply("a quality=3"), Reply("b quality=9"), Reply("ccc quality=18")]
+    given = [Reply("a quality=3"), Reply("b quality=6"), Reply("ccc quality=18")]
     run = await select(runtime.engine, job_for(runtime, candidates=given, schedule="adaptive"))
-    assert (run.stop, run.unjudged, run.winner) == ("abandoned", [2], 1)
+    assert (run.stop, run.unjudged, run.winner, run.low_scores) == ("abandoned", [2], 1, False)
     assert "abandoned" in explain(run)
     assert "Candidate 3 was never judged." in explain(run)
     assert "Bad." in run.error

@@ -34,7 +34,10 @@ _SCRIPT_FIELDS = ("command", "cmd", "keystrokes")
 #: With one of these, the same command may do more.
 _WIDENING_FIELDS = ("sandbox_permissions", "dangerouslyDisableSandbox", "env")
 _SHELL = re.compile(r"(/usr)?(/bin/)?(ba|z)?sh")
-_VERSIONED = re.compile(r"python[\d.]*|pip3?|node|npm|git|gcc|g\+\+|make|cargo|rustc|ruby|perl|uv")
+_VERSIONED = re.compile(
+    r"(/\S*/bin/)?(python[\d.]*|pip3?|uv|node|npm|git|gcc|g\+\+|clang|make|cmake|cargo|rustc|java"
+    r"|ruby|perl|php|R|Rscript|docker|pytest)"
+)
 _MOST_CALLS = 32  # parsing blocks the event loop
 _MOST_WRAPPERS = 3
 

@@ -10,7 +10,7 @@ _ALWAYS_READ = """
     basename cat cd cksum cmp column comm cut df diff dirname du echo egrep false fgrep fold
     free grep groups head hexdump id jq ls lscpu md5sum nl nm nproc od paste pgrep printenv ps pwd
     readelf readlink realpath rev seq sha1sum sha256sum sha512sum sleep stat strings tac tail tr
-    true type uname uptime wc whereis which whoami
+    true type uname uptime wc whereis which whoami zcat
 """
 
 
@@ -43,6 +43,8 @@ class Allowed:
 _ONE = r"[^\0]*"  # a second operand is a file to write
 _ADDRESS = r"(?:\d+|\$|\+\d+|/[^/\\\[\0]*/)"
 _SED_STEP = rf"(?:{_ADDRESS}(?:,{_ADDRESS})?)?(?:[pqd=]|s/[^/\\\[\0]*/[^/\\\0]*/[gp]*)"
+# awk acts only through these words, or through > and | after a print.
+_AWK = r"(?![^\0]*(system|getline|@|\\\n|print[^\0]*[>|])).*"
 _GIT_HISTORY = Allowed(
     "pswbuzciEFMCRW",
     "nUSGL",
@@ -56,14 +58,20 @@ _PIP = Allowed("fv", "", "format files verbose local")
 
 #: By the program and its subcommand.
 _READ_WITH = {
+    "awk": Allowed("", "Fv", "", _AWK),
     "base64": Allowed("d", "w", "decode wrap", _ONE),
     "command -v": Allowed(),
     "date": Allowed("uR", "dr", "utc date iso-8601", r"(\+[^\0]*)?"),
+    "docker images": Allowed("aq", "", "all format"),
+    "docker logs": Allowed("t", "n", "tail since timestamps"),
+    "docker ps": Allowed("aq", "f", "all filter format"),
+    "dpkg -l": Allowed(),
     "env": Allowed(operands=""),
     "fd": Allowed("HIiagFsupl", "etdE", "hidden no-ignore glob type extension max-depth exclude"),
     "file": Allowed("bLi", "", "brief mime mime-type"),
     "hostname": Allowed("fiIs", operands=""),
     "netstat": Allowed("aeilnprtuwx"),
+    "objdump": Allowed("dDfhprsStTx", "jM"),
     "printf": Allowed(operands=r"(?!.*%[^a-zA-Z]*n).*"),
     "rg": Allowed(
         "abcFHIiLlNnoPpqSsUuvwx",
@@ -77,16 +85,27 @@ _READ_WITH = {
     "sed": Allowed("nEr", "", "quiet", rf"{_SED_STEP}(?:; ?{_SED_STEP})*+(\0.*)?"),
     "sort": Allowed("bdfghiMnRrsuVz", "kt", "reverse unique numeric-sort key field-separator"),
     "ss": Allowed("aelnprstuwx"),
+    "tar -tf": Allowed(operands=r"[^:]*"),
+    "tar -tzf": Allowed(operands=r"[^:]*"),
     "test": Allowed("defLnrswxz"),
     "tree": Allowed("adfFhilpsC", "LIP", "dirsfirst gitignore noreport prune du filelimit"),
     "uniq": Allowed("cdiu", "fsw", "count repeated unique ignore-case", _ONE),
+    "unzip -l": Allowed(),
     "xxd": Allowed("abeipu", "cgls", "", _ONE),
     "git blame": Allowed("wsle", "L", "porcelain line-porcelain date"),
     "git branch": Allowed("arv", "", "all remotes list show-current verbose no-color", ""),
+    "git bundle list-heads": Allowed(),
+    "git bundle verify": Allowed("q"),
     "git cat-file": Allowed("pts"),
+    "git check-ignore": Allowed("qv"),
+    "git config --get": Allowed(),
+    "git config --list": Allowed("", "", "global local show-origin", ""),
+    "git count-objects": Allowed("vH"),
     "git describe": Allowed("", "", "tags always dirty abbrev long"),
     "git diff": _GIT_HISTORY,
+    "git for-each-ref": Allowed("", "", "format sort count"),
     "git grep": Allowed("nilcwvEFPIh", "ABCe", "cached line-number ignore-case name-only count"),
+    "git hash-object": Allowed(),
     "git log": _GIT_HISTORY,
     "git ls-files": Allowed("cdmosz", "", "cached others modified deleted stage exclude-standard"),
     "git ls-tree": Allowed("rtdl", "", "name-only full-tree long"),
@@ -97,7 +116,9 @@ _READ_WITH = {
     "git rev-parse": Allowed("q", "", "abbrev-ref short verify show-toplevel git-dir is-[a-z-]+"),
     "git shortlog": Allowed("sne", "", "all"),
     "git show": _GIT_HISTORY,
+    "git show-ref": Allowed("ds", "", "heads tags verify"),
     "git stash list": Allowed(),
+    "git stash show": _GIT_HISTORY,
     "git status": Allowed("sbvz", "u", "short branch porcelain ignored untracked-files"),
     "git tag": Allowed("l", "", "list sort", ""),
     "git worktree list": Allowed("", "", "porcelain"),

@@ -183,7 +183,7 @@ class JudgingStopped(Event, frozen=True):
         best = run.best_reward
         # A choice only shares out a probability, which says nothing of how good the answers are.
         rated = run.settings.get("scoring") != "choice"
-        run.low_scores = rated and best is not None and best < LOW_REWARD
+        run.low_scores = rated and best is not None and best < LOW_REWARD and not run.unjudged
 
 
 class DetailChanged(Event, frozen=True):
