@@ -84,8 +84,8 @@ def test_agreement_breaks_a_tie_but_the_lone_answer_is_judged(name, lone_merit, 
     assert all(row.verdicts for row in schedule.standings())
 
 
-def test_it_picks_nearly_as_well_as_full_in_under_two_calls():
+def test_it_picks_nearly_as_well_as_full_in_far_fewer_calls():
     tasks, rules = [Task(ORDINARY, 3, seed) for seed in range(1000)], Rules(candidates=3)
     group, full = (summarize(kind, rules, tasks) for kind in (GroupSchedule, FullSchedule))
-    assert fmean(full.right) - fmean(group.right) < 0.015
-    assert group.calls < 2
+    assert fmean(full.right) - fmean(group.right) < 0.02
+    assert group.calls < 1.6
