@@ -118,7 +118,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=2, help="rankings of each task")
     options = parser.parse_args()
     folders = sorted(path for path in options.folder.iterdir() if path.is_dir())
-    ways = {"LAV": (with_lav, "group"), "LAV, adaptive": (with_lav, "adaptive")}
+    ways = {f"LAV, {schedule}": (with_lav, schedule) for schedule in ("auto", "adaptive", "full")}
     for name, criteria in PEER_SETUPS.items() if options.peer else ():
         ways[f"llm-verifier, {name}"] = (with_peer, options.peer, criteria)
     with AnyPathProvider() as provider:

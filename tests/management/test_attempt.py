@@ -94,6 +94,7 @@ def test_attempts_start_from_the_working_tree_and_leave_it_untouched(project, pr
 def test_apply_takes_the_best_that_passes_with_its_commits_and_binary_files(project, provider):
     index = project.sh("git ls-files --stage")
     agent = f"{BY_NUMBER}; printf '\\0\\1' > logo.bin; rm new.txt; git add .; git commit -qm Done"
+    agent += "; git init -q nested"
     check = 'touch left-by-check; echo checked-$LAV_ATTEMPT; test "$LAV_ATTEMPT" != 3'
     status, output = project.attempt("--check", check, "--apply", agent=agent)
     assert (status, ranking_of(output)) == (0, [2, 1, 3])
@@ -160,7 +161,8 @@ def test_stopping_saves_the_patches_and_leaves_nothing_behind(project, tmp_path,
     process = project.start("-n1", agent=hanging(tmp_path))
     until((tmp_path / "agent.pid").exists, 90)
     process.send_signal(stop)
-    process.send_signal(stop)
+    until(lambda: not is_running(tmp_path / "daemon.pid"))
+    process.send_signal(stop)  # while it is cleaning up
     status, output = finish(process)
     assert (status, project.state()) == (130, before)
     assert "+quality=5" in (results_of(output) / "1.patch").read_text()

@@ -39,6 +39,13 @@ def test_steps_that_only_read_are_left_out_before_any_change():
     assert f"[Steps left out here: {fitted.omitted_steps}]" in fitted.text
 
 
+def test_of_very_many_steps_the_newest_edits_fill_the_room():
+    steps = [(f"echo {n} > file" if n % 2 else "pytest -q", "ok") for n in range(4000)]
+    fitted = fit(read_attempt(atif(*steps)), 8000)
+    assert fitted.kept_tokens > 5000
+    assert fitted.text.count("pytest -q") == 1 and "echo 3901 > file" in fitted.text
+
+
 def test_steps_to_keep_are_not_left_out():
     assert '<agent_step number="7">' in fit(long_attempt(200), 4000, keep={7}).text
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Container, Set
+from collections.abc import Container, Iterable, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -44,9 +44,10 @@ def fit(attempt: Attempt, tokens: int, keep: Container[int] = ()) -> Fitted:
     budget.cap({_Kind.OUTPUT, _Kind.LAST_OUTPUT}, max(_STUB_TOKENS, tokens // 10))
     budget.cap({_Kind.OUTPUT}, _STUB_TOKENS)
     budget.cap({_Kind.PROSE}, _STUB_TOKENS)
-    budget.drop([index for index in earlier if only_reads(attempt.steps[index])])
+    budget.drop(index for index in earlier if only_reads(attempt.steps[index]))
     budget.cap({_Kind.CALL, _Kind.RESULT}, max(_STUB_TOKENS, tokens // 10))
     budget.cap({_Kind.CALL}, 2 * _STUB_TOKENS)
+    budget.drop(index for index in earlier if effect_of(attempt.steps[index].calls) == "run")
     budget.drop(earlier)
     budget.cap(set(_Kind), _STUB_TOKENS)
     kept = budget.kept()
@@ -104,12 +105,15 @@ class _Budget:
         for piece in pieces:
             piece.tokens = min(piece.tokens, caps[max(fitting - 1, 0)])
 
-    def drop(self, steps: list[int]) -> None:
+    def drop(self, steps: Iterable[int]) -> None:
         excess = self._excess()
         for index in steps:
-            if excess > 0 and index in self._steps:
-                # A note takes the place of a step.
-                excess -= _size(self._steps.pop(index)) - _TAG_TOKENS
+            if excess <= 0:
+                return
+            if index in self._steps:
+                # One note stands for each stretch of steps that are left out.
+                notes = (index == 0 or index - 1 in self._steps) + (index + 1 in self._steps) - 1
+                excess -= _size(self._steps.pop(index)) - notes * _TAG_TOKENS
 
     def kept(self) -> Attempt:
         attempt, steps = self._attempt, []

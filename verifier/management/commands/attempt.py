@@ -4,7 +4,8 @@ import shlex
 import shutil
 import signal
 from argparse import ArgumentParser
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -51,11 +52,10 @@ class Command(AsyncCommand):
         chosen = settings_with(runtime, "", judging_settings(options))
         verifier = verifier_beside(runtime, chosen, [])
         await runtime.llm.ensure_ready(verifier, wait=True)
-        _cancel_on_signals()
         try:
-            attempts = await _run_showing_progress(plan)
-            job = attempts_job(verifier, chosen, attempts, "cli", task)
-            record = await judge(runtime, job)
+            with _cancelled_by_a_signal():
+                attempts = await _run_showing_progress(plan)
+                record = await judge(runtime, attempts_job(verifier, chosen, attempts, "cli", task))
         except asyncio.CancelledError:
             message = f"Stopped. The patches so far are in {plan.results}"
             raise CommandError(message, returncode=INTERRUPTED) from None
@@ -126,13 +126,26 @@ def _task(options: dict[str, Any]) -> str:
     raise InvalidRequest({"--task": "Give the task as text. The command holds no phrase."})
 
 
-def _cancel_on_signals() -> None:
-    """A second Ctrl-C then cannot break off the cleaning up either."""
-    loop, task = asyncio.get_running_loop(), asyncio.current_task()
-    assert task
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        with suppress(AttributeError):  # Windows has no SIGHUP
-            signal.signal(getattr(signal, name), lambda *_: loop.call_soon_threadsafe(task.cancel))
+@contextmanager
+def _cancelled_by_a_signal() -> Iterator[None]:
+    """Only by the first, and none counts afterwards, so the cleaning up is never broken off."""
+    loop, task, is_armed = asyncio.get_running_loop(), asyncio.current_task(), True
+
+    def cancel() -> None:
+        nonlocal is_armed
+        if task and is_armed:
+            task.cancel()
+        is_armed = False
+
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+    for number in numbers:
+        signal.signal(number, lambda *_: is_armed and loop.call_soon_threadsafe(cancel))
+    try:
+        yield
+    finally:
+        is_armed = False
 
 
 async def _run_showing_progress(plan: Plan) -> list[Attempt]:

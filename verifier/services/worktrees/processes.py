@@ -80,6 +80,8 @@ class Processes:
         found = set()
         for process in psutil.process_iter() if self._started else ():
             with suppress(psutil.Error, OSError):
+                if process.status() == psutil.STATUS_ZOMBIE:
+                    continue
                 in_session = hasattr(os, "getsid") and os.getsid(process.pid) in sessions
                 if in_session or process.environ().get(MARK) == self._mark:
                     found |= {process, *process.children(recursive=True)}

@@ -22,7 +22,10 @@ class GitError(LavError):
     pass
 
 
-def git(folder: Path, *arguments: str | Path, variables: Mapping[str, str] = {}) -> bytes:
+def git(
+    folder: Path, *arguments: str | Path, variables: Mapping[str, str] = {}, worst: int = 0
+) -> bytes:
+    """`worst` is the highest exit status that is no failure."""
     environment = {k: v for k, v in caller().environment.items() if k not in GIT_LOCATIONS}
     try:
         done = subprocess.run(
@@ -36,7 +39,7 @@ def git(folder: Path, *arguments: str | Path, variables: Mapping[str, str] = {})
         )
     except OSError as error:
         raise GitError(detail=f"git cannot be run: {error}") from None
-    if done.returncode:
+    if not 0 <= done.returncode <= worst:
         raise GitError(detail=done.stderr.decode(errors="replace").strip())
     return done.stdout
 
@@ -102,7 +105,8 @@ class Repository:
             "GIT_WORK_TREE": str(folder),
             "GIT_INDEX_FILE": str(index),
         }
-        git(folder, "add", "--all", variables=variables)
+        # A file that git cannot take, such as a nested repository with no commit, is left out.
+        git(folder, "add", "--all", "--ignore-errors", variables=variables, worst=1)
         return _line(folder, "write-tree", variables=variables)
 
     def patch(self, before: str, after: str, *, binary: bool) -> bytes:

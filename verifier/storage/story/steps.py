@@ -1,20 +1,16 @@
 """A session's steps: the requests that its agent made through the gateway."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
-import msgspec
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from verifier.core.attempts import progress
 from verifier.core.reasons import Reason
 from verifier.core.runs.record import TOURNAMENT
-from verifier.core.wire.conversation import Turn
-from verifier.storage.history.models import Message, StoredRun
+from verifier.storage.history.models import StoredRun
 from verifier.storage.sessions.models import Session
 
-#: No more turns than this are searched for the results of one step's parallel calls.
-LONGEST_ENDING = 32
 RECENT_SCORES = 5
 
 _IS_STEP = Q(kind=TOURNAMENT, origin="gateway") & ~Q(reason=Reason.HOUSEKEEPING)
@@ -41,30 +37,6 @@ def progress_of(session: str) -> dict[str, float]:
     """The newest score of each step that has one, by the id of its run."""
     scored = scorings_of(session).filter(outcome="selected").values_list("document", flat=True)
     return {step: score for document in scored for step, score in document["progress"].items()}
-
-
-def new_results(runs: Sequence[StoredRun]) -> list[dict[str, str]]:
-    """For each run, the tool results since the agent's last reply, by the id of their call.
-
-    It reads only the ends of the conversations, however long they are.
-    """
-    results: list[dict[str, str]] = [{} for _ in runs]
-    places = {index: run.last_message_id for index, run in enumerate(runs) if run.last_message_id}
-    for _ in range(LONGEST_ENDING):
-        rows = Message.objects.filter(pk__in=set(places.values()))
-        turns = {
-            key: (previous, msgspec.convert(value, Turn))
-            for key, previous, value in rows.values_list("pk", "previous", "content__value")
-        }
-        for index, key in list(places.items()):
-            previous, turn = turns.get(key, (None, Turn("assistant")))
-            if turn.role == "tool":
-                results[index][turn.tool_call_id] = turn.text
-            if previous and turn.role != "assistant":
-                places[index] = previous
-            else:
-                del places[index]
-    return results
 
 
 def latest_progress(session: str) -> dict[str, Any] | None:

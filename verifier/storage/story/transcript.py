@@ -9,6 +9,7 @@ from verifier.storage.history.conversations import messages_up_to
 from verifier.storage.history.models import Content
 from verifier.storage.history.rows import outlines_of
 from verifier.storage.history.writing import chunks
+from verifier.storage.story.endings import endings_of
 from verifier.storage.story.steps import steps_of
 
 
@@ -29,10 +30,7 @@ def transcript_of(session: str) -> list[Entry]:
     """It also holds the steps that a compaction has since taken out of the conversation."""
     rows = list(steps_of(session).filter(last_message__isnull=False))
     runs = [run for chunk in chunks(rows) for run in outlines_of(chunk)]
-    messages: dict[str | None, tuple[str | None, Turn]] = {}
-    for row in reversed(rows):  # the newest conversation usually holds all the others
-        if row.last_message_id and row.last_message_id not in messages:
-            messages |= messages_up_to([row.last_message_id])
+    messages = endings_of(rows)
     system = Content.objects.filter(pk=rows[0].system_id).first() if rows else None
     entries = [Entry(Turn("system", system.value))] if system else []
     seen: set[str | None] = set()
@@ -40,9 +38,11 @@ def transcript_of(session: str) -> list[Entry]:
     replies: set[object] = set()
     for row, run in zip(rows, runs, strict=True):
         new, key = [], row.last_message_id
-        while key in messages and key not in seen:
+        while key and key not in seen:
+            if key not in messages:  # steps from before LAV, or ones that passed through
+                messages |= messages_up_to([key])
             seen.add(key)
-            key, turn = messages[key]
+            key, turn = messages.get(key, (None, Turn("system")))  # it may just have been deleted
             # An agent may rewrite earlier turns, so a reply is also known by what it says.
             if turn.role == "assistant" and (key in answered or _identity(turn) in replies):
                 break

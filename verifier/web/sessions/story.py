@@ -9,14 +9,16 @@ from django.utils.translation import ngettext
 from verifier.core.actions.effects import effect_of
 from verifier.core.actions.wording import describe_reply, one_line
 from verifier.core.attempts.rendering import plain_result
-from verifier.core.runs.record import CandidateRecord, RunRecord
+from verifier.core.runs.record import RunRecord
 from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.conversation import ToolCall
 from verifier.storage.history.models import StoredRun
 from verifier.storage.history.rows import outlines_of, summary_of
+from verifier.storage.measures.symptoms import answers_of
 from verifier.storage.sessions.models import Session
+from verifier.storage.story.endings import endings_of, new_results
 from verifier.storage.story.spending import spending_of
-from verifier.storage.story.steps import new_results, progress_of, scorings_of, steps_of, tasks_of
+from verifier.storage.story.steps import progress_of, scorings_of, steps_of, tasks_of
 from verifier.web.sessions.curve import curve_of
 
 PAGE_SIZE = 100
@@ -56,8 +58,8 @@ class Line:
         run = self.run
         if run.outcome != "selected" or not (run.winner and run.has_content):
             return None
-        first, winner = run.candidates[0], run.candidates[run.winner]
-        if first.state != "complete" or _entry(first) == _entry(winner):
+        answers = answers_of(run)
+        if 0 not in answers or answers[0] == answers[run.winner]:
             return None
         return self._action(0), self._action(run.winner)
 
@@ -97,7 +99,8 @@ def story_of(session: Session, number: str | None, prices: PriceTable) -> dict[s
 
 
 def _lines(rows: list[StoredRun], start: int, task: str, scores: dict[str, float]) -> list[Line]:
-    runs, later = outlines_of(rows), new_results(rows)
+    runs, endings = outlines_of(rows), endings_of(rows)
+    later = [new_results(row, endings) for row in rows]
     lines = []
     for index, run in enumerate(runs):
         said, task = (run.title if run.title != task else ""), run.title or task
@@ -126,7 +129,3 @@ def _calls(run: RunRecord) -> tuple[ToolCall, ...]:
         if run.candidates and run.returned is not None
         else ()
     )
-
-
-def _entry(candidate: CandidateRecord) -> int:
-    return candidate.index if candidate.same_as is None else candidate.same_as
