@@ -44,7 +44,6 @@ def test_a_read_is_returned_at_once_and_kept_in_history(lav, provider, sdk, stre
     assert (run["outcome"], run["reason"], run["winner"]) == ("skipped", "only_reads", 0)
     assert "ls src" in run["candidates"][0]["tool_calls"][0]["arguments"]
     assert (run["has_content"], provider.verdict_calls) == (True, [])
-    until(lambda: not provider.open_calls)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +74,7 @@ def test_each_mode_skips_its_own_steps(lav, provider, sampling, command, reason,
     ],
     ids=["slower write", "cut off", "fails its checks", "final answer", "error"],
 )
-@pytest.mark.parametrize("after", [(), ("ls",)], ids=["together", "held back"])
+@pytest.mark.parametrize("after", [("rm a",), ("ls",)], ids=["together", "held back"])
 def test_only_a_sound_read_by_the_first_candidate_is_skipped(lav, provider, first, after):
     provider.candidates = first_then(first, shell("ls # quality=19"))
     run = step(lav, after=after)
@@ -84,13 +83,25 @@ def test_only_a_sound_read_by_the_first_candidate_is_skipped(lav, provider, firs
 
 @pytest.mark.parametrize(
     ("after", "calls"),
-    [(["rm a", "ls"], 1), (["ls", "rm a"], 3), (["ls", "rm a"] * 6 + ["ls"], 3)],
-    ids=["after a read", "after a write", "where a write always follows a read"],
+    [([], 1), (["rm a", "ls"], 1), (["ls", "rm a"], 3), (["ls", "rm a"] * 6 + ["ls"], 3)],
+    ids=["at the start", "after a read", "after a write", "where a write always follows a read"],
 )
 def test_the_others_wait_where_a_read_is_likely(lav, provider, after, calls):
     provider.candidates = first_then(shell("ls"), Hang())
     run = step(lav, after=after)
     assert (run["outcome"], len(run["candidates"])) == ("skipped", calls)
+
+
+def test_a_skipped_step_cancels_the_others(lav, provider):
+    hold = threading.Event()
+    provider.candidates = first_then(shell("ls", hold=hold), Hang())
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(step, lav, after=["rm a"])
+        until(lambda: len(provider.candidate_calls) == 3)
+        hold.set()
+    states = [candidate["state"] for candidate in running.result()["candidates"]]
+    assert states == ["complete", "cancelled", "cancelled"]
+    until(lambda: not provider.open_calls)
 
 
 def test_the_others_start_as_soon_as_a_writing_tool_is_named(lav, provider):

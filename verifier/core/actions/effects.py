@@ -28,7 +28,7 @@ _READING_TOOLS = {
     "opencode": "read list glob grep lsp webfetch websearch codesearch todoread todowrite skill",
 }
 _READERS = frozenset(name for names in _READING_TOOLS.values() for name in names.split())
-_SHELLS = frozenset({"Bash", "bash", "shell", "shell_command", "exec_command", "local_shell"})
+SHELLS = frozenset({"Bash", "bash", "shell", "shell_command", "exec_command", "local_shell"})
 _EDITOR = "str_replace_editor"
 _SCRIPT_FIELDS = ("command", "cmd", "keystrokes")
 #: With one of these, the same command may do more.
@@ -49,7 +49,7 @@ def effect_of(calls: Sequence[ToolCall]) -> Effect:
 
 def may_be_harmless(tool: str) -> bool:
     """False if a call of this tool is `other`, whatever its arguments."""
-    return tool in _READERS or tool in _SHELLS or tool == _EDITOR
+    return tool in _READERS or tool in SHELLS or tool == _EDITOR
 
 
 def _strongest(effects: Iterable[Effect]) -> Effect:

@@ -1,7 +1,7 @@
 """Which of an agent's steps get a tournament, and when their other candidates start."""
 
 import time
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from verifier.core.actions.effects import Effect, effect_of, may_be_harmless
@@ -35,11 +35,12 @@ _LOOKING_BACK_SECONDS = 0.03  # of CPU time, since it blocks the event loop
 class Sampling:
     def __init__(self, job: Job) -> None:
         conversation = job.record.conversation
-        applies = conversation.tools and len(job.sources) > 1 and job.sources[0].target
+        names = {tool.name for tool in conversation.tools}
+        self._judged_tools = {name for name in names if not may_be_harmless(name)}
+        applies = names != self._judged_tools and len(job.sources) > 1 and job.sources[0].target
         mode = job.settings.sampling
         self._skipped = SKIPPED.get(mode, {}) if applies else {}
         self._others_wait = bool(self._skipped) and _is_worth_waiting(conversation, mode)
-        self._judged_tools = {t.name for t in conversation.tools if not may_be_harmless(t.name)}
         #: The first candidate may yet be returned unjudged.
         self.is_open = bool(self._skipped)
         self.reason: Reason | None = None
@@ -59,13 +60,15 @@ class Sampling:
 
 
 def _is_worth_waiting(conversation: Conversation, mode: str) -> bool:
-    steps = (turn for turn in reversed(conversation.turns) if turn.role == "assistant")
+    steps = [turn for turn in conversation.turns if turn.role == "assistant"][-_RECENT_STEPS:]
+    if not steps:
+        return True  # an agent starts by looking around
     newest_first, end = [], time.thread_time() + _LOOKING_BACK_SECONDS
-    for step in islice(steps, _RECENT_STEPS):
+    for step in reversed(steps):
         newest_first.append(effect_of(step.tool_calls) in SKIPPED[mode])
         if time.thread_time() > end:
             break
-    last = bool(newest_first) and newest_first[0]
+    last = newest_first[0]
     followers = [later for later, earlier in pairwise(newest_first) if earlier == last]
     usual = _USUAL_STEPS * WAITING[mode].usual_chances[last]
     chance = (usual + sum(followers)) / (_USUAL_STEPS + len(followers))

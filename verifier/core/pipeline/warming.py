@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 
 from verifier.core.routes.route import Target
 
-#: Providers cache no prompt under about 1,024 tokens, and little is saved just above that.
-LONG_PROMPT_TOKENS = 2000
+#: Providers cache no shorter prompt.
+LONG_PROMPT_TOKENS = 1024
 #: A model that thinks in silence sends no token for long, but has read its prompt by then.
 WARMING_SECONDS = 4.0
 
