@@ -130,9 +130,12 @@ def test_each_of_a_clients_keys_that_the_provider_echoes_is_masked(lav, other, r
     refusal = Refusal(403, f"Not for proj_visible: {' '.join(keys)}")
     lav.set(enabled=refused != "pass-through")
     setattr(other, "verifier" if refused == "verdicts" else "candidates", lambda call: refusal)
-    run = lav.run(lav.chat(model="gen@other", headers=headers))
-    assert "Not for proj_visible: [key] [key] [key] [key]" in run["error"]
-    assert not any(key in str([run, lav.status(), lav.log]) for key in keys)
+    response = lav.chat(model="gen@other", headers=headers)
+    run = lav.run(response)
+    # A pass-through stores none of the provider's words.
+    shown = response.text if refused == "pass-through" else run["error"]
+    assert "Not for proj_visible: [key] [key] [key] [key]" in shown
+    assert not any(key in str([run, response.text, lav.status(), lav.log]) for key in keys)
 
 
 def test_a_route_back_to_lav_is_refused(lav):

@@ -246,3 +246,13 @@ def test_tokens_are_estimated_where_the_provider_cannot_count(lav, provider):
             client.responses.input_tokens.count(model="gen", input="word " * 800).input_tokens
             == count.input_tokens
         )
+
+
+@every_direction
+def test_half_an_emoji_in_a_long_request_is_translated(lav, provider, sdk, served):
+    provider.protocols = [served.name]
+    body = json.dumps(sdk.body(**sdk.question("word " * 60_000 + "\ud83d")))
+    lav.http.post(sdk.path, content=body).raise_for_status()
+    lav.set(enabled=False)
+    lav.http.post(sdk.path, content=body).raise_for_status()
+    assert provider.calls[-1].prompt == "word " * 60_000 + "\ufffd"

@@ -13,6 +13,7 @@ from verifier.core.llm import questions
 from verifier.core.llm.failures import refusal_of
 from verifier.core.routes.route import Account, Route, Target
 from verifier.core.wire.privacy import privacy_fields
+from verifier.core.wire.protocols import PROTOCOLS
 from verifier.core.wire.question import Feature, Part, Question
 
 SURE = Answer("Yes", logprobs=[("Yes", {"Yes": -0.1})])
@@ -174,3 +175,13 @@ async def test_each_failure_has_its_code_and_plain_words(ask, provider, script, 
             await ask(route={"url": url, "key": "sk-dummy"})
     assert raised.value.failure.code == code
     assert not set(str(raised.value)) & set("<>[]")
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS.values(), ids=PROTOCOLS)
+async def test_long_texts_and_images_arrive_whole(runtime, provider, protocol):
+    text, image = '杭州 "🙂"\n' * 50_000, "data:image/png;base64," + "AB" * 300_000
+    long = Question(parts=(Part(text), Part(image=image)), max_tokens=16)
+    route = Route(name="test", url=provider.url, protocol=protocol.name)
+    await runtime.llm.ask(Target(route, "judge"), lambda refused: long)
+    (turn,) = protocol.conversation(provider.calls[0].body).turns
+    assert (turn.text, turn.images) == (text, (image,))

@@ -11,6 +11,7 @@ from tests.core.wire.test_assembly_properties import damaged
 from verifier.core.errors import InvalidRequest
 from verifier.core.translation.requests import Translations
 from verifier.core.translation.writing import Draft
+from verifier.core.wire.bodies import joined_parts
 from verifier.core.wire.protocols import CHAT, MESSAGES, PROTOCOLS, RESPONSES
 
 PIXEL = "data:image/png;base64,AAAA"
@@ -111,7 +112,7 @@ def translate(client, served, body):
     request = translations.read(client, [json.dumps(body).encode()])
     draft = Draft(request, "origin", frozenset(), request.max_tokens, request.optional)
     written = translations.write(served, draft)
-    return json.loads(written.body), written.dropped
+    return json.loads(joined_parts(written.with_fields({"model": "m"}))), written.dropped
 
 
 @every_direction

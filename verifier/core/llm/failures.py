@@ -2,26 +2,20 @@
 
 import math
 import re
-import socket
 import time
 from email.utils import parsedate_to_datetime
-from types import UnionType
 
-import aiohttp
 import httpx
 
 from verifier.core.errors import (
-    BrokenStream,
     KeyRefused,
     ProtocolNotServed,
     RateLimited,
-    TlsFailure,
-    Unreachable,
     UpstreamError,
     UpstreamRefusal,
-    UpstreamTimeout,
 )
 from verifier.core.i18n import gettext_noop
+from verifier.core.llm.connection_failures import connection_failure
 from verifier.core.routes.route import FROM_CALLER, FROM_ENVIRONMENT, Target
 from verifier.core.wire.protocol import Protocol
 from verifier.core.wire.refusals import error_message, is_rate_limit
@@ -34,9 +28,8 @@ _NO_SUCH_PATH = re.compile(
     re.IGNORECASE,
 )
 _OTHER_ENDPOINT = re.compile(
-    r"only (supported|available) (in|on|through|via) (the )?/?(v1/)?(responses|chat|messages)"
-    r"|not (supported|accessible|available) (in|on|via|with) the /?(v1/)?(responses|chat|messages)"
-    r"|does not support (the )?(responses|chat completions|messages) api"
+    r"model( \S+)? (is (only|not) (supported|available|accessible) (in|on|via|with|through)"
+    r"|does not support) (the )?/?(v1/)?(responses|chat|messages)|not a chat model"
     r"|operation does not work with the specified model",
     re.IGNORECASE,
 )
@@ -45,57 +38,6 @@ _BAD_KEY = re.compile(
     re.IGNORECASE,
 )
 _DELAY_IN_BODY = re.compile(rb'(?:"retryDelay": ?"|[Rr]etry in )([\d.]{1,20})s')  # Gemini's
-# The first match wins. The libraries' own words are left out: they are reprs of their objects.
-_CONNECTION_FAILURES: list[tuple[type | UnionType, type[UpstreamError], str]] = [
-    (
-        httpx.ConnectTimeout,
-        Unreachable,
-        gettext_noop("The route “%(route)s” could not be reached: connecting took too long."),
-    ),
-    (
-        httpx.TimeoutException | TimeoutError,
-        UpstreamTimeout,
-        gettext_noop("The route “%(route)s” did not answer in time."),
-    ),
-    (
-        aiohttp.ClientConnectorCertificateError,
-        TlsFailure,
-        gettext_noop(
-            "The route “%(route)s” has a TLS certificate that is expired, for another host or not "
-            "trusted. To trust a private authority, set SSL_CERT_FILE."
-        ),
-    ),
-    (
-        aiohttp.ClientSSLError,
-        TlsFailure,
-        gettext_noop(
-            "The route “%(route)s” did not accept a TLS connection. If the server has no TLS, "
-            "start its URL with http://."
-        ),
-    ),
-    (
-        httpx.ProxyError,
-        Unreachable,
-        gettext_noop("The route “%(route)s” could not be reached through the proxy."),
-    ),
-    (
-        socket.gaierror,
-        Unreachable,
-        gettext_noop("The route “%(route)s” could not be reached: its host name is unknown."),
-    ),
-    (
-        aiohttp.ClientConnectorError | httpx.UnsupportedProtocol,
-        Unreachable,
-        gettext_noop(
-            "The route “%(route)s” could not be reached. Check its URL, and that its server is up."
-        ),
-    ),
-    (
-        Exception,
-        BrokenStream,
-        gettext_noop("The route “%(route)s” broke off before the answer was complete."),
-    ),
-]
 _NEEDS_SAVED_KEY = gettext_noop(
     "The route “%(route)s” needs a key. Give it one under Settings → Providers. "
     "It answered %(status)s."
@@ -130,7 +72,7 @@ def describe(error: Exception, target: Target, protocol: Protocol | None) -> Ups
     """`protocol` is given where the call went to that protocol's own path."""
     route, secrets = {"route": target.route.name}, target.secrets
     if not isinstance(error, UpstreamRefusal):
-        kind, message = _connection_failure(error)
+        kind, message = connection_failure(error)
         return kind(message, route)
     if error.status < 400:
         message = gettext_noop("The route “%(route)s” answered with a redirect. Check its URL.")
@@ -182,17 +124,6 @@ def _kind_of_refusal(
             "The route “%(route)s” is over its rate limit or quota. It answered %(status)s."
         )
     return UpstreamRefusal, gettext_noop("The route “%(route)s” answered %(status)s.")
-
-
-def _connection_failure(error: BaseException) -> tuple[type[UpstreamError], str]:
-    causes: list[BaseException] = [error]
-    while cause := causes[-1].__cause__:
-        causes.append(cause)
-    return next(
-        (kind, message)
-        for signs, kind, message in _CONNECTION_FAILURES
-        if any(isinstance(cause, signs) for cause in causes)
-    )
 
 
 def _retry_after(headers: httpx.Headers, body: bytes) -> float | None:

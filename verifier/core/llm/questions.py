@@ -16,8 +16,8 @@ from verifier.core.llm.quirks import Concessions, ModelQuirks
 from verifier.core.llm.streams import assemble, is_stream, read_json
 from verifier.core.llm.upstream import SILENCE_SECONDS, Call, Upstream
 from verifier.core.routes.route import Target
+from verifier.core.wire.bodies import encode_in_parts
 from verifier.core.wire.caching import caches_only_at_marks
-from verifier.core.wire.codec import encode
 from verifier.core.wire.privacy import privacy_in
 from verifier.core.wire.protocol import Delta, Frame, Json, Protocol
 from verifier.core.wire.protocols import MESSAGES
@@ -91,7 +91,7 @@ class Asking:
         call = Call(
             target=self.target,
             protocol=protocol,
-            body=encode(_with_extras(body, self.target.route.extra_body, privacy)),
+            body=encode_in_parts(_with_extras(body, self.target.route.extra_body, privacy)),
             headers=account_headers(self.target.account, protocol),
             query=self.target.account.query,
             priority=Priority.VERDICT,

@@ -23,7 +23,8 @@ from verifier.core.translation.requests import restore_seals
 from verifier.core.translation.seals import SealMemory, origin_of
 from verifier.core.translation.streams import AnswerTranslation, as_whole
 from verifier.core.translation.writing import Draft
-from verifier.core.wire.codec import encode
+from verifier.core.wire.bodies import joined_parts
+from verifier.core.wire.codec import decode, encode
 from verifier.core.wire.protocol import Json, Protocol
 from verifier.core.wire.protocols import CHAT
 from verifier.core.wire.question import Feature
@@ -49,12 +50,11 @@ class Translator:
     async def open(self, call: Call, provider: Protocol) -> AsyncIterator[httpx.Response]:
         """As `Upstream.open`, with a response and errors in the protocol of the call."""
         request = call.translations.read(call.protocol, call.parts)
-        asked = msgspec.json.decode(b"".join(call.parts), type=_Streaming)
+        asked = decode(joined_parts(call.parts), _Streaming)
         origin = origin_of(call.target, provider.name)
-        # Some providers number their calls, so an id alone could recall another user's reasoning.
-        account = hashlib.sha256(encode([origin, call.target.key, _opening(request)])).hexdigest()
-        if call.protocol is CHAT:
-            restore_seals(request, partial(self.seals.recall, account))
+        owner = _owner(origin, call.target.key, request) if call.protocol is CHAT else ""
+        if owner:
+            restore_seals(request, partial(self.seals.recall, owner))
         wants_usage = not asked.stream or bool(member(asked.stream_options, "include_usage"))
         writer = ADAPTERS[call.protocol.name].writer(
             request.tools, call.target.model, origin, wants_usage
@@ -63,7 +63,7 @@ class Translator:
         try:
             async with AsyncExitStack() as stack:
                 response = await self._send(stack, call, provider, request, bool(asked.stream))
-                events = self._events(response, answer, account if call.protocol is CHAT else "")
+                events = self._events(response, answer, owner)
                 stack.push_async_callback(events.aclose)
                 headers = {
                     n: v for n, v in response.headers.items() if n not in _OF_THE_PROVIDERS_BODY
@@ -102,7 +102,7 @@ class Translator:
             translated = replace(
                 call,
                 protocol=provider,
-                body=(encode(fields)[:-1], b",", memoryview(written.body)[1:]),
+                body=written.with_fields(fields),
                 headers=headers_for(call.headers, call.protocol.name, provider),
                 query=target.account.query,
             )
@@ -119,7 +119,7 @@ class Translator:
                 return response
 
     async def _events(
-        self, response: httpx.Response, answer: AnswerTranslation, account: str
+        self, response: httpx.Response, answer: AnswerTranslation, owner: str
     ) -> AsyncGenerator[bytes]:
         writer, heard = answer.writer, time.monotonic()
         try:
@@ -144,13 +144,15 @@ class Translator:
             raise
         seals = [block.seal for block in writer.blocks if block.seal]
         first_call = next((block for block in writer.blocks if block.kind == "call"), None)
-        if account and seals and first_call:
-            self.seals.keep(account, first_call.id, seals)
+        if owner and seals and first_call:
+            self.seals.keep(owner, first_call.id, seals)
         yield writer.take()
 
 
-def _opening(request: Request) -> str:
-    return next((message.text for message in request.messages if message.role == "user"), "")
+def _owner(origin: str, key: str, request: Request) -> str:
+    """Some providers number their calls, so an id alone could recall another user's reasoning."""
+    opening = next((message.text for message in request.messages if message.role == "user"), "")
+    return hashlib.sha256(encode([origin, key, opening])).hexdigest()
 
 
 class _Stream(httpx.AsyncByteStream):

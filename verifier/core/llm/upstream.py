@@ -15,6 +15,7 @@ from verifier.core.llm.failures import describe, refusal_of
 from verifier.core.llm.limits import Limiter, Priority
 from verifier.core.routes.route import Target
 from verifier.core.translation.requests import Translations
+from verifier.core.wire.bodies import PIECE_SIZE, BodyPart, joined_parts, pieces
 from verifier.core.wire.protocol import Protocol
 
 #: Names the LAV installations that a request has passed, so that one can see itself there.
@@ -25,7 +26,6 @@ CONNECT_SECONDS = 15
 #: The longest timeout that a supported client has. A model may think that long in silence.
 SILENCE_SECONDS = 600
 LONGEST_CALL_SECONDS = 3600
-PIECE_BYTES = 2**18
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Call:
     target: Target
     protocol: Protocol
     #: Calls that differ little give their bodies in parts, and share the large ones.
-    body: bytes | tuple[bytes | memoryview, ...] = field(default=b"", repr=False)
+    body: bytes | tuple[BodyPart, ...] = field(default=b"", repr=False)
     path: str = ""  # below the base URL; blank is the protocol's own
     query: str = ""
     method: str = "POST"
@@ -48,7 +48,7 @@ class Call:
     translations: Translations = field(default_factory=Translations, repr=False, compare=False)
 
     @property
-    def parts(self) -> tuple[bytes | memoryview, ...]:
+    def parts(self) -> tuple[BodyPart, ...]:
         return (self.body,) if isinstance(self.body, bytes) else self.body
 
 
@@ -126,7 +126,7 @@ class Upstream:
             call.method,
             f"{url}?{call.query}" if call.query else url,
             headers=httpx.Headers(defaults | headers, encoding="utf-8"),
-            content=_in_pieces(call) if size > PIECE_BYTES else b"".join(call.parts),
+            content=_in_pieces(call) if size > PIECE_SIZE else joined_parts(call.parts),
             extensions={"timeout": {"connect": CONNECT_SECONDS, "read": silence}},
         )
 
@@ -134,5 +134,5 @@ class Upstream:
 async def _in_pieces(call: Call) -> AsyncIterator[bytes]:
     """Written whole, a large body is copied to the socket's buffer while other streams wait."""
     for part in call.parts:
-        for start in range(0, len(part), PIECE_BYTES):
-            yield bytes(part[start : start + PIECE_BYTES])
+        for piece in pieces(part):
+            yield piece

@@ -8,8 +8,9 @@ from verifier.core.errors import InvalidRequest
 from verifier.core.translation.adapters import ADAPTERS
 from verifier.core.translation.form import Reasoning, Request, ToolUse
 from verifier.core.translation.writing import Draft
+from verifier.core.wire.bodies import BodyPart, encode_in_parts, joined_parts
 from verifier.core.wire.codec import decode, encode
-from verifier.core.wire.protocol import Protocol
+from verifier.core.wire.protocol import Json, Protocol
 from verifier.core.wire.question import Feature
 
 # A field's name is the client's text, and is kept with the run.
@@ -21,9 +22,14 @@ LONGEST_FIELD_NAME = 80
 class Written:
     """A request for a provider, but for its model and whether it streams."""
 
-    body: bytes
+    parts: tuple[BodyPart, ...]
     used: frozenset[Feature]
     dropped: tuple[str, ...]
+
+    def with_fields(self, fields: Json) -> tuple[BodyPart, ...]:
+        first, *rest = self.parts
+        assert isinstance(first, bytes)
+        return encode(fields)[:-1], b",", memoryview(first)[1:], *rest
 
 
 class Translations:
@@ -33,9 +39,9 @@ class Translations:
         self._request: Request | None = None
         self._written: dict[bytes, Written] = {}
 
-    def read(self, client: Protocol, parts: Sequence[bytes | memoryview]) -> Request:
+    def read(self, client: Protocol, parts: Sequence[BodyPart]) -> Request:
         if self._request is None:
-            body = decode(b"".join(parts))
+            body = decode(joined_parts(parts))
             request = Request(demands=client.requirements(body))
             with _blaming_the_request(lambda: client.conversation(body)):
                 ADAPTERS[client.name].read_request(body, request)
@@ -50,7 +56,7 @@ class Translations:
             request = draft.request
             dropped = request.dropped | draft.dropped | (request.optional.keys() - body.keys())
             names = sorted(name[:LONGEST_FIELD_NAME] for name in dropped)[:MOST_DROPPED]
-            self._written[key] = Written(encode(body), frozenset(draft.used), tuple(names))
+            self._written[key] = Written(encode_in_parts(body), frozenset(draft.used), tuple(names))
         return self._written[key]
 
 

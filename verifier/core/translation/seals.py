@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from verifier.core.routes.route import Target
+from verifier.core.wire.bodies import BodyPart, joined_parts
 from verifier.core.wire.codec import decode, encode
 from verifier.core.wire.protocol import Json
 from verifier.core.wire.requirements import member
@@ -39,14 +40,14 @@ def unseal(sealed: str, origin: str) -> Json:
     return state if isinstance(state, dict) else {}
 
 
-def without_seals(parts: Sequence[bytes | memoryview]) -> bytes | None:
+def without_seals(parts: Sequence[BodyPart]) -> bytes | None:
     """A request without its sealed reasoning, or None if it has none."""
     # A view cannot be searched quickly, but the bytes behind it can.
-    wholes = (part if isinstance(part, bytes) else part.obj for part in parts)
+    wholes = (part.obj if isinstance(part, memoryview) else part for part in parts)
     if not any(isinstance(whole, bytes) and SEAL_PREFIX.encode() in whole for whole in wholes):
         return None
     try:
-        body = decode(b"".join(parts))
+        body = decode(joined_parts(parts))
     except ValueError:  # an upload
         return None
     field = "messages" if member(body, "messages") else "input"
@@ -82,12 +83,12 @@ class SealMemory:
         self._seals = OrderedDict[tuple[str, str], list[str]]()
         self._size = 0
 
-    def keep(self, account: str, call_id: str, seals: list[str]) -> None:
-        replaced = self._seals.pop((account, call_id), [])
-        self._seals[account, call_id] = seals
+    def keep(self, owner: str, call_id: str, seals: list[str]) -> None:
+        replaced = self._seals.pop((owner, call_id), [])
+        self._seals[owner, call_id] = seals
         self._size += sum(map(len, seals)) - sum(map(len, replaced))
         while self._size > REMEMBERED_BYTES:
             self._size -= sum(map(len, self._seals.popitem(last=False)[1]))
 
-    def recall(self, account: str, call_id: str) -> list[str]:
-        return self._seals.get((account, call_id), [])
+    def recall(self, owner: str, call_id: str) -> list[str]:
+        return self._seals.get((owner, call_id), [])

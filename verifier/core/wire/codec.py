@@ -18,7 +18,7 @@ _ESCAPE = re.compile(
 )
 
 
-def decode(data: bytes | str) -> Any:
+def decode(data: bytes | str, shape: Any = Any) -> Any:
     """Raises ValueError for anything but JSON.
 
     Agents cut tool output in the middle of an emoji. The half that is left cannot be stored or
@@ -26,10 +26,11 @@ def decode(data: bytes | str) -> Any:
     """
     try:
         try:
-            return msgspec.json.decode(data)
+            return msgspec.json.decode(data, type=shape)
         except msgspec.DecodeError:
             raw = data.encode() if isinstance(data, str) else data
-            return msgspec.json.decode(_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], raw))
+            repaired = _ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], raw)
+            return msgspec.json.decode(repaired, type=shape)
     except msgspec.DecodeError as error:
         raise ValueError(str(error)) from None
     except RecursionError:

@@ -1,7 +1,9 @@
 """LAV's own questions as Anthropic Messages requests. The protocol has no logprobs."""
 
+import re
 from collections.abc import Set
 
+from verifier.core.wire.bodies import tail
 from verifier.core.wire.caching import mark_shared
 from verifier.core.wire.protocol import Json
 from verifier.core.wire.question import Feature, Part, Question
@@ -38,8 +40,6 @@ def _block(part: Part) -> Json:
 
 
 def media_source(url: str) -> Json:
-    if not url.startswith("data:"):
+    if not (media_type := re.match(r"data:([^;,]*)", url)):
         return {"type": "url", "url": url}
-    header, _, data = url.partition(",")
-    media_type = header.removeprefix("data:").partition(";")[0]
-    return {"type": "base64", "media_type": media_type, "data": data}
+    return {"type": "base64", "media_type": media_type[1], "data": tail(url, url.find(",") + 1)}
