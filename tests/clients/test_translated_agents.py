@@ -102,7 +102,8 @@ async def test_an_agent_gets_a_reply_from_llama_cpp(agent, lav, provider, llama_
     agent = with_options(
         agent,
         "--system-prompt='Answer briefly.' --tools=Read",
-        f"-c model_instructions_file={tmp_path}/brief.md -c skills.include_instructions=false",
+        f"-c model_instructions_file={tmp_path}/brief.md -c skills.include_instructions=false"
+        " -c features.multi_agent=false -c features.goals=false",
     )
     status, output = await agent.run(lav.url, tmp_path, "What is the capital of France?")
     events = b"".join(provider.candidate_calls[-1].script.chunks)
