@@ -175,3 +175,19 @@ def test_without_a_route_the_404_says_how_to_add_one(start_lav):
 def test_a_repeated_header_keeps_every_value(lav, provider):
     lav.chat(headers=[("anthropic-beta", "one"), ("anthropic-beta", "two")]).raise_for_status()
     assert {call.headers["anthropic-beta"] for call in provider.candidate_calls} == {"one,two"}
+
+
+@pytest.mark.parametrize("verifier", ["", "other"])
+def test_verdicts_keep_the_clients_privacy_fields_on_any_route(lav, provider, other, verifier):
+    lav.set(verifierProvider=verifier)
+    lav.chat(store=False, provider={"zdr": True, "sort": "price"})
+    verdicts = provider.verdict_calls + other.verdict_calls
+    sent = {(call.body["store"], str(call.body["provider"])) for call in verdicts}
+    assert sent == {(False, "{'zdr': True}")}
+
+
+def test_verdicts_keep_an_oauth_tokens_flag(lav, other):
+    headers = AS_CLIENT | {"anthropic-beta": "oauth-2025-04-20,context-1m"}
+    body = {"model": "gen@other", "messages": [{"role": "user", "content": "Hi"}]}
+    lav.http.post("/v1/messages", json=body, headers=headers)
+    assert {call.headers["anthropic-beta"] for call in other.verdict_calls} == {"oauth-2025-04-20"}

@@ -18,6 +18,10 @@ from tests.support.provider import (
     ScriptedProvider,
 )
 from tests.support.provider.playing import frame
+from verifier.core.llm import translating
+from verifier.core.llm.upstream import Call
+from verifier.core.routes.route import Route, Target
+from verifier.core.wire.protocols import PROTOCOLS
 
 every_direction = pytest.mark.parametrize(
     ("sdk", "served"), list(permutations(SDKS, 2)), ids=lambda sdk: sdk.name
@@ -256,3 +260,24 @@ def test_half_an_emoji_in_a_long_request_is_translated(lav, provider, sdk, serve
     lav.set(enabled=False)
     lav.http.post(sdk.path, content=body).raise_for_status()
     assert provider.calls[-1].prompt == "word " * 60_000 + "\ufffd"
+
+
+def test_one_history_without_its_thinking_does_not_turn_thinking_off_for_others(direct, provider):
+    refusal = Refusal(400, "messages.1: Expected `thinking` or `redacted_thinking`, found `text`.")
+    provider.protocols = ["messages"]
+    provider.candidates = lambda c: refusal if "thinking" in c.body and b"Odd" in c.raw else "Fine"
+    for prompt in ("Odd", "Plain"):
+        direct.chat(prompt, reasoning_effort="high").raise_for_status()
+    assert provider.calls[-1].body["thinking"] == {"type": "adaptive"}
+
+
+@pytest.mark.parametrize(("sdk", "sign"), [(MESSAGES, b"ping"), (RESPONSES, b"in_progress")])
+async def test_a_providers_keep_alives_reach_the_client(runtime, provider, monkeypatch, sdk, sign):
+    monkeypatch.setattr(translating, "KEEP_ALIVE_SECONDS", -1)
+    provider.candidates = [Raw([b": keep-alive\n\n"])]
+    target = Target(Route(name="test", url=provider.url, serves=("chat",)), "gen")
+    body = json.dumps(sdk.body(stream=True)).encode()
+    async with runtime.llm.open(
+        Call(target=target, protocol=PROTOCOLS[sdk.name], body=body)
+    ) as response:
+        assert sign in await anext(aiter(response.stream))

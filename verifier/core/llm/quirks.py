@@ -21,6 +21,7 @@ from verifier.core.wire.refusals import (
 # Providers change, and one odd request must not mark a model for good.
 REMEMBER_SECONDS = 3600
 SMALLEST_TOKEN_CAP = 2048
+_BAD_REPLAY = re.compile(r"thinking.? block|Expected .thinking|not be (verified|decrypted)")
 _NAMES_A_CAUSE = (400, 403, 404, 413, 422, 500)
 
 
@@ -68,8 +69,8 @@ class Concessions:
         if not isinstance(error, UpstreamRefusal) or error.status not in _NAMES_A_CAUSE:
             return False
         said = error_message(error.body)
-        # A crash, a long prompt, a bad image or a loose schema says nothing about the next call.
-        lasts = error.status != 500 and not is_context_overflow(said)
+        # A crash, a long prompt, a bad image, schema or history says nothing about the next call.
+        lasts = not (error.status == 500 or is_context_overflow(said) or _BAD_REPLAY.search(said))
         if name := unknown_field(said, optional):
             self._unknown_fields.add(name)
             self._lasting.unknown_fields.add(name)

@@ -1,10 +1,8 @@
 """A model's answer, whichever protocol carried it."""
 
-import hashlib
 from operator import add
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple
 
@@ -50,16 +48,3 @@ class Reply(Struct, frozen=True):
     def declined(self) -> bool:
         """Whether the model or the provider's filter would not answer."""
         return self.refusal or self.finish == "filtered"
-
-    def fingerprint(self) -> str:
-        """Equal for answers that differ only in reasoning, call ids or the order of JSON keys."""
-        calls = [(call.name, _canonical(call.arguments)) for call in self.tool_calls]
-        content = msgspec.json.encode([self.text.strip(), calls], order="sorted")
-        return hashlib.sha256(content).hexdigest()
-
-
-def _canonical(arguments: str) -> object:
-    try:
-        return msgspec.json.decode(arguments)
-    except (msgspec.DecodeError, RecursionError):
-        return arguments

@@ -20,7 +20,7 @@ _KNOWN_FIELDS = ("inference_geo", "no-log", "provider")
 def write_request(draft: Draft) -> Json:
     request, demands = draft.request, draft.request.demands
     turns, system = request.messages, []
-    if turns and turns[0].role == "system" and not turns[0].media:
+    if len(turns) > 1 and turns[0].role == "system" and not turns[0].media:
         system, turns = [turns[0].text], turns[1:]
     if demands.json and demands.schema is None:
         system.append(_JSON_ONLY)
