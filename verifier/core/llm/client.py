@@ -20,7 +20,7 @@ from verifier.core.llm.streams import OnFrame, assemble, is_stream, read_json
 from verifier.core.llm.translating import Translator
 from verifier.core.llm.upstream import Call, Upstream
 from verifier.core.routes.route import Route, Target
-from verifier.core.translation.seals import SealMemory, without_seals
+from verifier.core.translation.seals import SealMemory
 from verifier.core.wire.protocol import Assembler, Protocol
 from verifier.core.wire.protocols import CHAT, MESSAGES, PROTOCOLS
 from verifier.core.wire.reply import Reply
@@ -79,8 +79,7 @@ class LlmClient:
             def open_in(protocol: Protocol) -> Awaitable[httpx.Response]:
                 if protocol is not call.protocol:
                     return stack.enter_async_context(self._translator.open(call, protocol))
-                unsealed = without_seals(call.parts)
-                native = replace(call, body=unsealed) if unsealed else call
+                native = replace(call, body=call.translations.without_seals(call.parts))
                 return stack.enter_async_context(self.upstream.open(native))
 
             if call.path:

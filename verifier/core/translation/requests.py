@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from msgspec import Raw
+
 from verifier.core.errors import InvalidRequest
 from verifier.core.translation.adapters import ADAPTERS
 from verifier.core.translation.form import Reasoning, Request, ToolUse
+from verifier.core.translation.seals import turns_without_seals
 from verifier.core.translation.writing import Draft
 from verifier.core.wire.bodies import BodyPart, encode_in_parts, joined_parts
 from verifier.core.wire.codec import decode, encode
@@ -38,6 +41,19 @@ class Translations:
     def __init__(self) -> None:
         self._request: Request | None = None
         self._written: dict[bytes, Written] = {}
+        self._searched = False
+        self._unsealed: tuple[str, bytes] | None = None
+
+    def without_seals(self, parts: tuple[BodyPart, ...]) -> tuple[BodyPart, ...]:
+        """The body for a provider of the client's own protocol: the same, if it has no seals."""
+        if not self._searched:
+            self._searched, self._unsealed = True, turns_without_seals(parts)
+        if self._unsealed is None:
+            return parts
+        field, turns = self._unsealed
+        others = decode(joined_parts(parts), dict[str, Raw])
+        del others[field]
+        return encode(others | {field: None}).removesuffix(b"null}"), turns, b"}"
 
     def read(self, client: Protocol, parts: Sequence[BodyPart]) -> Request:
         if self._request is None:

@@ -40,11 +40,9 @@ def unseal(sealed: str, origin: str) -> Json:
     return state if isinstance(state, dict) else {}
 
 
-def without_seals(parts: Sequence[BodyPart]) -> bytes | None:
-    """A request without its sealed reasoning, or None if it has none."""
-    # A view cannot be searched quickly, but the bytes behind it can.
-    wholes = (part.obj if isinstance(part, memoryview) else part for part in parts)
-    if not any(isinstance(whole, bytes) and SEAL_PREFIX.encode() in whole for whole in wholes):
+def turns_without_seals(parts: Sequence[BodyPart]) -> tuple[str, bytes] | None:
+    """The field that holds a request's turns, and those without sealed reasoning, if any has it."""
+    if not any(SEAL_PREFIX.encode() in joined_parts([part]) for part in parts):
         return None
     try:
         body = decode(joined_parts(parts))
@@ -54,7 +52,7 @@ def without_seals(parts: Sequence[BodyPart]) -> bytes | None:
     if not isinstance(turns := member(body, field), list):
         return None
     kept = [stripped for turn in turns for stripped in _stripped(turn)]
-    return None if kept == turns else encode(body | {field: kept})
+    return None if kept == turns else (field, encode(kept))
 
 
 def _stripped(turn: Any) -> list[Any]:

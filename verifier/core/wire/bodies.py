@@ -60,4 +60,5 @@ def encode_in_parts(value: Any) -> tuple[BodyPart, ...]:
         return value
 
     first, *rest = encode(marked(value)).split(mark.encode())
-    return first, *chain.from_iterable(zip(texts, rest, strict=True))
+    pairs: Iterator[tuple[BodyPart, ...]] = zip(texts, rest, strict=True)
+    return first, *chain.from_iterable(pairs)
