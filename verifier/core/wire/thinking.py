@@ -20,3 +20,8 @@ def with_thinking_apart(reply: Reply) -> Reply:
         return reply
     reasoning = "\n\n".join(filter(None, [reply.reasoning, thought.strip()]))
     return replace(reply, text=text.lstrip(), reasoning=reasoning)
+
+
+def outside_thinking(text: str) -> str:
+    """What is safe to read as an answer. A template may open the tag, and a cut leave it open."""
+    return text.rpartition(_CLOSING)[2].partition("<think>")[0].strip()
