@@ -22,7 +22,7 @@ from verifier.storage.keys.requester import Forbidden, Requester, requester
 LOGIN = "/login/"
 #: The login page has a language switch.
 OPEN_PATHS = frozenset({"/healthz", LOGIN, "/language/"})
-_DOWNLOAD = re.compile(rb"(/export/|\.\w+)$")
+_DOWNLOAD = re.compile(rb"(/export/?|\.\w+)$")
 _OWN_HEADER = b"x-lav-token"
 _TOKEN_HEADERS = (_OWN_HEADER, *(name.encode() for name in CREDENTIAL_HEADERS))
 _TRACE_HEADERS = (b"traceparent", b"tracestate")

@@ -12,6 +12,14 @@ from verifier.core.runs.record import CandidateRecord, Outcome, RunRecord, Verdi
 from verifier.core.settings.groups import MAX_CANDIDATES
 
 Index = Annotated[int, Meta(ge=0)]
+Prompt = Annotated[
+    str | list[dict[str, Any]], Meta(description="Text, or Chat Completions messages")
+]
+Attempt = Annotated[
+    str | list[Any] | dict[str, Any],
+    Meta(description="An ATIF object, a list of messages or steps, a patch, or an agent's log"),
+]
+_FEW = Meta(min_length=1, max_length=MAX_CANDIDATES)
 
 
 class Problem(TypedDict):
@@ -38,6 +46,15 @@ class Overrides(TypedDict):
     """The settings that a session may have its own value for."""
 
 
+class StepScore(TypedDict):
+    step: int
+    score: float
+
+
+class LatestProgress(StepScore):
+    earlier: list[StepScore]
+
+
 class Session(TypedDict):
     id: str
     enabled: bool
@@ -49,6 +66,7 @@ class Session(TypedDict):
     runs: int
     tokens: int
     dollars: float
+    progress: LatestProgress | None
 
 
 class Counters(TypedDict):
@@ -89,11 +107,23 @@ class Status(TypedDict):
 
 
 class SelectRequest(TypedDict):
-    """A prompt is text, or Chat Completions messages. Settings apply to this call alone."""
+    """Give one of `candidates`, `attempts` and `sessions`. Settings apply to this call alone."""
 
-    prompt: str | list[dict[str, Any]]
-    candidates: Annotated[list[str], Meta(min_length=1, max_length=MAX_CANDIDATES)]
+    prompt: NotRequired[Prompt]
+    task: NotRequired[Prompt]
+    candidates: NotRequired[Annotated[list[str], _FEW]]
+    attempts: NotRequired[Annotated[list[Attempt], _FEW]]
+    sessions: NotRequired[Annotated[list[str], _FEW]]
     session: NotRequired[str]
+
+
+class ShownAttempt(TypedDict):
+    """How much of an attempt the verifier saw, and what code found wrong with it."""
+
+    tokens: int
+    keptTokens: int
+    omittedSteps: int
+    defects: list[str]
 
 
 class Selection(TypedDict):
@@ -105,6 +135,25 @@ class Selection(TypedDict):
     run: str
     outcome: Outcome
     error: str | None
+    attempts: NotRequired[list[ShownAttempt]]
+
+
+class ProgressRequest(TypedDict):
+    """Give `steps` or `attempt`, or else only the `session` to score."""
+
+    task: NotRequired[Prompt]
+    prompt: NotRequired[Prompt]
+    steps: NotRequired[Attempt]
+    attempt: NotRequired[Attempt]
+    session: NotRequired[str]
+
+
+class Progress(TypedDict):
+    """The numbers of the steps that were scored, from 1, and a score from 0 to 1 for each."""
+
+    steps: list[int]
+    scores: list[float]
+    run: str
 
 
 class Candidate(CandidateRecord, kw_only=True):

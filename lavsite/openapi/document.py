@@ -57,9 +57,16 @@ OPERATIONS = (
     Operation(
         "select",
         "POST /api/select",
-        "Ranks your own candidates",
+        "Ranks your own candidates or attempts",
         bodies.Selection,
         bodies.SelectRequest,
+    ),
+    Operation(
+        "scoreProgress",
+        "POST /api/progress",
+        "Scores the steps of an attempt",
+        bodies.Progress,
+        bodies.ProgressRequest,
     ),
     Operation("listRuns", "GET /api/runs", "Newest first", bodies.RunList, query=_LISTING),
     Operation("getRun", f"GET {_RUN}", "A whole run", bodies.Run),
@@ -140,6 +147,7 @@ def _schemas() -> Json:
         "SettingsPatch": _settings("owner", nullable=True),
         "Overrides": _settings("session", nullable=True),
         "SelectRequest": _settings("session", nullable=True),
+        "ProgressRequest": _settings("session", nullable=True),
         "RunSummary": {name: run[name] for name in run if name not in NOT_IN_SUMMARY},
     }
     for name, properties in derived.items():

@@ -112,6 +112,8 @@ def test_two_keys_do_not_share_a_session(locked, app):
         second.delete(f"/api/sessions/{stored}"),
         second.post(CHAT, json=QUESTION, headers={"X-LAV-Session": stored}),
         second.post("/api/select", json=SELECTION | {"session": stored}),
+        second.post("/api/select", json={"sessions": [stored]}),
+        second.post("/api/progress", json={"session": stored}),
     ):
         assert refused.status_code == 403
     assert "another client key" in call_tool(second, "lav_session", {"session": stored}).text
@@ -135,6 +137,7 @@ def test_past_its_budget_a_key_gets_429_wherever_it_could_spend(locked, app, pro
         (CHAT, QUESTION | {"stream": True, "temperature": 0}),
         ("/v1/messages", QUESTION),
         ("/api/select", SELECTION),
+        ("/api/progress", {"task": "Go", "steps": ["Went"]}),
         ("/api/echo-judge", {"user": "I am sad.", "candidates": ["Oh."]}),
     ):
         response = limited.post(path, json=body)

@@ -72,6 +72,12 @@ def test_every_operation_takes_and_gives_what_is_described(lav, provider):
     api("post", f"{run}/pick", {"candidate": 0}, run_id=selected)
     provider.candidates = [Answer(tool_calls=[("unknown", {})]), Refusal(400), Answer("Fine.")]
     lav.chat()
+    patches = [f"diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+{c}\n" for c in candidates]
+    assert api("post", "/api/select", {"task": "Fix x", "attempts": patches})["attempts"]
+    provider.candidates = [Answer("<progress_1>7</progress_1>")]
+    api("post", "/api/progress", {"task": "Fix x", "steps": ["edit x"]})
+    api("post", "/api/progress", {"session": "described"})
+    assert api("get", session, session_id="described")["progress"]
     provider.candidates = judge
     api("post", "/api/echo-judge", CASE)
 

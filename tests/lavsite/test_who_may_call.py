@@ -24,6 +24,7 @@ FOR_KEYS = {
     "/v1/models/gen": "GET",
     "/api/openapi.json": "GET",
     "/api/select": "POST",
+    "/api/progress": "POST",
     "/api/echo-judge": "POST",
     "/api/runs/1/pick": "POST",
     "/api/sessions/1": "GET PUT DELETE",
@@ -70,6 +71,7 @@ FOR_ADMINISTRATORS = [
     "/no-such-page/",
     "/playground/chat/",
     "/playground/connect/",
+    "/playground/deleted/",
     "/playground/judge/",
     "/runs/",
     "/runs/1/",
@@ -87,6 +89,8 @@ FOR_ADMINISTRATORS = [
     "/runs/export/",
     "/sessions/",
     "/sessions/1/",
+    "/sessions/export",
+    "/sessions/progress",
     "/settings/",
     "/settings/cards/1/",
     "/settings/keys/",
@@ -103,6 +107,7 @@ FOR_ADMINISTRATORS = [
     "/settings/routes/1/delete/",
     "/settings/routes/1/test/",
     "/settings/session/",
+    "/settings/troubles/",
 ]
 SOCKETS = ["/ws/runs", "/ws/status"]
 TOOLS_FOR_KEYS = ["lav_session", "lav_select", "echo_judge"]

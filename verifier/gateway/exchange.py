@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from io import BytesIO
 from typing import Any
 
 from django.conf import settings
@@ -73,17 +74,16 @@ class Exchange:
 
     async def read(self) -> bytes:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        chunks, size = [], 0
+        body = BytesIO()
         while True:
             message = await self._receive()
             if message["type"] == "http.disconnect":
                 raise ConnectionAbortedError
-            chunks.append(message.get("body", b""))
-            size += len(chunks[-1])
-            if size > limit:
+            body.write(message.get("body", b""))
+            if body.tell() > limit:
                 raise TooLarge({"body": f"Must be at most {limit >> 20} MB."})
             if not message.get("more_body"):
-                return b"".join(chunks)
+                return body.getvalue()
 
     async def disconnect(self) -> None:
         """Returns when the client has gone. Call it after `read`."""

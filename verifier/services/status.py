@@ -11,6 +11,7 @@ from verifier.storage.config.models import Installation
 from verifier.storage.history.tallies import COUNTERS, counters, spent_today, tokens_today
 from verifier.storage.keys.requester import given_session
 from verifier.storage.sessions.models import Session
+from verifier.storage.story.steps import latest_progress
 
 
 async def read_status(runtime: Runtime, session: str = "") -> dict[str, Any]:
@@ -65,6 +66,7 @@ async def session_state(runtime: Runtime, session: str) -> dict[str, Any]:
         "runs": seen.runs if seen else 0,
         "tokens": seen.tokens if seen else 0,
         "dollars": seen.dollars if seen else 0,
+        "progress": await database_sync_to_async(latest_progress)(session),
     }
 
 

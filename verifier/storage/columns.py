@@ -28,7 +28,7 @@ class DocumentField(_TextField):
     def get_prep_value(self, value: Any) -> str:
         return msgspec.json.encode(value).decode()
 
-    def from_db_value(self, value: str | None, *_: object) -> Any:
+    def from_db_value(self, value: str | bytes | None, *_: object) -> Any:
         return None if value is None else msgspec.json.decode(value)
 
     def to_python(self, value: Any) -> Any:

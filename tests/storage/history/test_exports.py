@@ -83,10 +83,14 @@ def test_large_runs_are_loaded_one_at_a_time(db, monkeypatch, large, size, loads
     assert seen == loads
 
 
-def test_tool_arguments_are_readable_in_a_spreadsheet():
-    record = finished()
-    record.candidates[0].tool_calls = (ToolCall("1", "weather", r'{"city": "\u676d\u5dde"}'),)
-    assert "杭州" in b"".join(FORMATS["csv"].write(record, PriceTable({}))).decode()
+@pytest.mark.parametrize("name", FORMATS)
+def test_tool_arguments_are_readable_in_every_export(name):
+    calls = (ToolCall("1", "weather", r'{"city": "\u676d\u5dde"}'),)
+    turns = (Turn("assistant", tool_calls=calls), Turn("user", "Again"))
+    record = finished(Conversation(turns), user_pick=0)
+    record.candidates[0].tool_calls = calls
+    exported = b"".join(FORMATS[name].write(record, PriceTable({}))).decode()
+    assert "杭州" in exported and "u676d" not in exported
 
 
 def test_the_command_writes_what_the_page_does(lav, session, tmp_path):

@@ -99,9 +99,9 @@ def test_a_run_can_be_found_while_it_runs_and_by_its_answer_afterwards():
 def test_a_long_run_is_found_by_its_answers_at_once_and_by_the_rest_once_indexed():
     store(finished("filler " * 5000 + "wombat", ["A numbat.", "Two."]), finished("other"))
     assert (len(titles(q="numbat")), titles(q="wombat")) == (1, [])
-    assert index_a_long_run()
+    assert index_a_long_run({})
     assert len(titles(q="numbat wombat")) == 1
-    assert not index_a_long_run()
+    assert not index_a_long_run({})
 
 
 def test_a_huge_prompt_is_stored_and_its_start_can_be_found():

@@ -20,6 +20,7 @@ from verifier.core.runs.record import (
 from verifier.core.tournament.schedule import Standing
 from verifier.core.wire.conversation import Conversation, Tool, ToolCall, Turn
 from verifier.core.wire.reply import Usage
+from verifier.storage.history import contents
 from verifier.storage.history.described import describe
 from verifier.storage.history.models import Content, Message, StoredRun
 from verifier.storage.history.redaction import without_content
@@ -117,6 +118,15 @@ def test_the_full_record_leaves_no_field_at_its_default():
 def test_every_field_survives_storage(text):
     record = store(full_record(text))
     assert load_run(record.id) == record
+
+
+def test_a_large_text_is_stored_in_pieces_under_the_digest_of_its_whole_json(monkeypatch):
+    record = full_record('*nul\0 \\ " \n 汉字 😀' * 5)
+    turn = record.conversation.turns[1]
+    whole = contents.digest_of(turn)
+    monkeypatch.setattr(contents, "PIECE_CHARACTERS", 7)
+    assert contents.digest_of(turn) == whole
+    assert load_run(store(record).id) == record
 
 
 def test_a_nul_in_a_listed_field_becomes_a_replacement_character():

@@ -16,7 +16,7 @@ from verifier.storage.history.filters import Filters
 _FILTERS = {
     "session": "only this session's runs",
     "model": "only runs of this model",
-    "kind": "tournament, echo or echo-batch",
+    "kind": "tournament, progress, echo or echo-batch",
     "outcome": "selected, skipped, fallback, passthrough, failed, cancelled or interrupted",
     "reason": "why runs passed through or fell back, such as temperature_zero",
     "origin": f"{', '.join(get_args(Origin))} or all (default: all but eval)",

@@ -1,6 +1,5 @@
 """Stores conversations so that an agent's 200 turns take the room of one conversation."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from django.db.models.functions import Length
 from msgspec.structs import replace
 
 from verifier.core.wire.conversation import Conversation, Tool, Turn
+from verifier.storage.history.contents import digest_of, store_contents
 from verifier.storage.history.models import Attachment, Content, Message, StoredRun
 from verifier.storage.history.writing import chunks, insert, placeholders
 
@@ -44,7 +44,7 @@ class ConversationWriter:
             images = tuple(map(self._loose_content, turn.images))
             content = self._content(replace(turn, images=images) if images else turn)
             self._attachments.update((content, image) for image in images)
-            previous, last = last, _digest([last, content])
+            previous, last = last, digest_of([last, content])
             self._messages[last] = (previous, content)
         system = self._loose_content(conversation.system) if conversation.system else None
         tools = self._loose_content(conversation.tools) if conversation.tools else None
@@ -55,8 +55,7 @@ class ConversationWriter:
         new = {digest: self._messages[digest] for digest in _absent(Message, self._messages)}
         # A message that is already stored has its content too.
         needed = self._loose | {content for _, content in new.values()}
-        contents = _absent(Content, needed)
-        insert(Content, [{"digest": key, "value": self._contents[key]} for key in contents])
+        store_contents({key: self._contents[key] for key in _absent(Content, needed)})
         insert(
             Message,
             [{"digest": key, "previous_id": p, "content_id": c} for key, (p, c) in new.items()],
@@ -65,7 +64,7 @@ class ConversationWriter:
         insert(Attachment, attachments, existing="keep")
 
     def _content(self, value: object) -> str:
-        digest = _digest(value)
+        digest = digest_of(value)
         self._contents[digest] = value
         return digest
 
@@ -132,10 +131,6 @@ def _last_messages(conversations: Iterable[ConversationKeys]) -> set[str]:
 
 def _systems_and_tools(conversations: Iterable[ConversationKeys]) -> set[str]:
     return {key for keys in conversations for key in (keys.system_id, keys.tools_id) if key}
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:32]
 
 
 def _absent(model: type[Content | Message], digests: Iterable[str]) -> set[str]:

@@ -114,9 +114,7 @@ class Recorder:
             with self._lock:
                 self._writing, self._pending = self._pending, {}
                 flushes, self._flushes = self._flushes, []
-            written = self._write_all()
-            if written and not self._has_indexed_all:
-                self._index(until=started + INDEXING_SECONDS)
+            written = self._write_and_index(until=started + INDEXING_SECONDS)
             for flush in flushes:
                 flush.set_result(None)
             if closing:
@@ -125,8 +123,9 @@ class Recorder:
             if not written:
                 time.sleep(RETRY_SECONDS)
 
-    def _write_all(self) -> bool:
-        records = list(self._writing.values())
+    def _write_and_index(self, until: float) -> bool:
+        batch = dict(self._writing)
+        records = list(batch.values())
         try:
             for start in range(0, len(records), BATCH_RUNS):
                 self._write(records[start : start + BATCH_RUNS])
@@ -139,12 +138,15 @@ class Recorder:
         if records:
             self._problems.resolve("storage")
             self._has_indexed_all = False
+        self._index(batch, until)
         return True
 
-    def _index(self, until: float) -> None:
+    def _index(self, batch: dict[str, RunRecord], until: float) -> None:
         try:
-            while time.monotonic() < until and not self._has_indexed_all:
-                self._has_indexed_all = not index_a_long_run()
+            while not self._has_indexed_all:
+                self._has_indexed_all = not index_a_long_run(batch)
+                if time.monotonic() > until:
+                    return
         except Exception:  # it is tried again after the next run is stored
             log.exception("A long run could not be indexed for search")
             self._has_indexed_all = True

@@ -7,6 +7,7 @@ urlpatterns = [
     path("api/settings", views.settings),
     path("api/sessions/<path:session_id>", views.session),
     path("api/select", views.select),
+    path("api/progress", views.progress),
     path("api/runs", runs.runs),
     path("api/runs/<str:run_id>", runs.run),
     path("api/runs/<str:run_id>/pick", runs.pick),

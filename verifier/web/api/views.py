@@ -3,6 +3,7 @@ from typing import Any
 from channels.db import database_sync_to_async
 from django.http import HttpRequest, HttpResponse
 
+from verifier.services.progress import progress_given
 from verifier.services.runtime import get_runtime
 from verifier.services.select import select_given
 from verifier.services.status import read_status, session_state
@@ -35,7 +36,15 @@ async def session(request: HttpRequest, session_id: str) -> dict[str, Any]:
 
 @endpoint("POST")
 async def select(request: HttpRequest) -> HttpResponse:
-    result = await select_given(get_runtime(), read_json(request), "api")
+    return _of_a_run(await select_given(get_runtime(), read_json(request), "api"))
+
+
+@endpoint("POST")
+async def progress(request: HttpRequest) -> HttpResponse:
+    return _of_a_run(await progress_given(get_runtime(), read_json(request), "api"))
+
+
+def _of_a_run(result: dict[str, Any]) -> HttpResponse:
     response = json_response(result)
     response["X-LAV-Run"] = result["run"]
     return response
