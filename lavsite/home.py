@@ -19,8 +19,9 @@ def prepare_home() -> Path:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         stored_secret(home / "secret-key")
         # Without this, a folder that was used before and is now read-only would fail much later.
-        if not os.access(home, os.W_OK):
-            raise PermissionError(errno.EACCES, "it is read-only")
+        for path in (home, *home.glob("lav.sqlite3*"), *home.glob("migrate.lock")):
+            if not os.access(path, os.W_OK) and path.exists():
+                raise PermissionError(errno.EACCES, f"{path.name} is read-only")
     except OSError as error:
         hint = f"Cannot use {home} as a folder: {error.strerror}. Name one that LAV may write to."
         raise BadVariable("LAV_HOME", hint) from None

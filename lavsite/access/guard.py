@@ -41,19 +41,17 @@ class Guard:
         try:
             check_origin(scope, headers)
             key = await offered_key(offered)
-            if not settings.LAV_TOKEN:
-                if scope.get("client") and not is_loopback(scope["client"][0]):
-                    raise Forbidden("Without LAV_TOKEN, only this machine may call LAV.")
-            elif _is_open(scope):
-                pass
-            elif key:
+            needs_credential = settings.LAV_TOKEN and not _is_open(scope)
+            if needs_credential and key:
                 # Other credentials are ignored, or a key's holder could guess at the token freely.
                 check_reach(key, scope)
                 key_name = key.name
-            else:
+            elif needs_credential:
                 login = await _admit(scope, headers, offered)
                 if login and scope["type"] == "websocket":
                     send = logins.until_logout(login, send)
+            elif not settings.LAV_TOKEN and _is_remote(scope):
+                raise Forbidden("Without LAV_TOKEN, only this machine may call LAV.")
         except LavError as error:
             await _refuse(error, scope, headers, send)
             return
@@ -63,6 +61,10 @@ class Guard:
         trace = (headers.get(name, b"").decode("latin-1") for name in _TRACE_HEADERS)
         requester.set(Requester(key_name, *trace))
         await self._application(scope, receive, send)
+
+
+def _is_remote(scope: Scope) -> bool:
+    return bool(scope.get("client")) and not is_loopback(scope["client"][0])
 
 
 def _is_open(scope: Scope) -> bool:

@@ -1,6 +1,7 @@
 """What has been spent against each budget, held in memory so that a request reads no database."""
 
 import threading
+from collections import Counter
 from datetime import UTC, date, datetime, time, timedelta
 
 from django.utils import timezone
@@ -42,9 +43,8 @@ class Budgets:
         self._config = config
         self._problems = problems
         self._spent_sessions: frozenset[str] = frozenset()
-        self._day = date.min
-        self._key_tokens: dict[str, int] = {}
-        self._key_dollars: dict[str, float] = {}
+        self._key_tokens = Counter[tuple[date, str]]()
+        self._key_dollars: dict[tuple[date, str], float] = {}
         self._unpriced = ("", 0)  # a model, and the revision at which it had no price
         self._lock = threading.Lock()
 
@@ -59,20 +59,17 @@ class Budgets:
 
     def check_key(self, name: str) -> None:
         key = self._config.current.keys[name]
-        if self._day != timezone.now().date():
-            return
-        if 0 < key.daily_tokens <= self._key_tokens.get(name, 0):
+        today = (timezone.now().date(), name)
+        if 0 < key.daily_tokens <= self._key_tokens[today]:
             raise KeyBudgetSpent(name, f"{key.daily_tokens:,} tokens")
-        if 0 < key.daily_dollars <= self._key_dollars.get(name, 0):
+        if 0 < key.daily_dollars <= self._key_dollars.get(today, 0):
             raise KeyBudgetSpent(name, f"${key.daily_dollars:g}")
 
     def on_event(self, record: RunRecord, event: Event) -> None:
         """Counts a key's tokens at once. Its next request may come before the run is stored."""
         if record.client_key and isinstance(event, RunFinished):
             with self._lock:
-                if record.created.date() == self._day:
-                    before = self._key_tokens.get(record.client_key, 0)
-                    self._key_tokens[record.client_key] = before + record.usage.total
+                self._key_tokens[record.created.date(), record.client_key] += record.usage.total
 
     def dollars_for(self, record: RunRecord) -> float:
         """The first call loads the default prices, so keep it off the event loop."""
@@ -94,12 +91,11 @@ class Budgets:
         if cost.daily_dollar_budget or any(key.has_budget for key in config.keys.values()):
             spent = spent_today()
         self.dollars_today = sum(row.dollars for row in spent.values())
-        self._key_dollars = {name: row.dollars for name, row in spent.items()}
-        with self._lock:
-            if day != self._day:
-                self._day, self._key_tokens = day, {}
-            for name, row in spent.items():
-                self._key_tokens[name] = max(row.tokens, self._key_tokens.get(name, 0))
+        self._key_dollars = {(row.day, name): row.dollars for name, row in spent.items()}
+        stored = Counter({(row.day, name): row.tokens for name, row in spent.items()})
+        with self._lock:  # this process may know of runs that are not stored yet
+            own = Counter({key: count for key, count in self._key_tokens.items() if key[0] == day})
+            self._key_tokens = stored | own
         limit = cost.session_dollar_budget
         over = Session.objects.filter(dollars__gte=limit) if limit else Session.objects.none()
         self._spent_sessions = frozenset(over.values_list("id", flat=True))
