@@ -45,7 +45,8 @@ def test_answers_go_on_the_fault_is_reported_and_history_catches_up(start_lav, p
 
         # The gateway stores a note of each call of LAV's own tools.
         provider.candidates = [Answer(tool_calls=[("lav_session", {"enabled": False})])]
-        assert "lav_session" in lav.chat(headers={"X-LAV-Session": "one"}).text
+        tools = [{"type": "function", "function": {"name": "lav_session"}}]
+        assert "lav_session" in lav.chat(headers={"X-LAV-Session": "one"}, tools=tools).text
 
         until(lambda: "cannot be stored" in str(lav.status()["problems"]), 60)
         assert lav.status()["lastError"]

@@ -17,6 +17,7 @@ from verifier.core.runs.record import (
     RunRecord,
     VerdictRecord,
 )
+from verifier.core.settings.prices import PriceTable
 from verifier.core.tournament.schedule import Standing
 from verifier.core.wire.conversation import Conversation, Tool, ToolCall, Turn
 from verifier.core.wire.reply import Usage
@@ -220,7 +221,7 @@ def test_a_stored_failure_is_shown_in_the_readers_language():
 
 
 def test_the_api_names_the_slots_of_a_pair_and_lists_those_of_a_group():
-    pair, group = describe(full_record("x"), {})["verdicts"]
+    pair, group = describe(full_record("x"), PriceTable())["verdicts"]
     assert (pair["a"], pair["b"], pair["reward_a"], pair["reward_b"]) == (1, 0, 0.0, 1 / 3)
     assert (group["a"], group["candidates"], group["rewards"]) == (None, (1, 2, 0), (0.5, 0.0, 1.0))
     assert pair["error"] == "It answered 400: x"
