@@ -8,7 +8,8 @@ from verifier.core.tournament.adaptive import AdaptiveSchedule
 from verifier.core.tournament.schedule import LARGEST_GROUP, Match, Rewards
 
 #: As in `adaptive`, but higher, since one pair nearly doubles the cost and the wait of judging.
-TOLERANCE = 0.012
+#: It falls with the number of entries, as a pair becomes a smaller share of the bill.
+TOLERANCE = 0.021
 
 
 def overlapping_groups(entries: list[int]) -> list[tuple[int, ...]]:
@@ -43,7 +44,7 @@ class GroupSchedule(AdaptiveSchedule):
 
     def _tolerance(self) -> float:
         pairs = sum(match.round == "pivot" for match in self._heard) // self._orders
-        return TOLERANCE * (1 + pairs)
+        return TOLERANCE * (1 + pairs) / math.sqrt(len(self._entries))
 
     def _expected_loss(self, leader: int, rival: int) -> float:
         # A small model may choose slot A whatever it holds, so a win there alone proves nothing.

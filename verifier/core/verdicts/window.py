@@ -66,12 +66,13 @@ class Window:
     def was_cut(self, question: Question, usage: Usage) -> bool:
         """Whether the provider read only a part of the prompt, as Ollama does without a word."""
         read = usage.input
-        if read < SMALLEST_WINDOW:
+        cut_at = _lowest(self._own.cut_at, self._shared.cut_at)
+        at_known_cut = cut_at is not None and abs(read - cut_at) <= 4
+        most_sent = read if at_known_cut else max(2 * read, TELLING_TOKENS)
+        if read < SMALLEST_WINDOW or size_of(question) <= most_sent:
             return False
         sent = _least_size(question, image_tokens=0)  # a model that takes no images is sent none
-        cut_at = _lowest(self._own.cut_at, self._shared.cut_at)
-        at_known_cut = cut_at is not None and abs(read - cut_at) <= 4 and sent > read
-        if not (at_known_cut or sent > max(2 * read, TELLING_TOKENS)):
+        if sent <= most_sent:
             return False
         message = gettext_noop(
             "The provider read only %(tokens)s tokens of the prompt. Raise the model's context "
