@@ -132,3 +132,11 @@ async def test_bad_options_are_named_before_anything_is_paid(runtime, provider, 
     with pytest.raises(InvalidRequest) as refusal:
         await evaluate(runtime, [{"prompt": "Q", "answer": 1}], **options)
     assert (list(refusal.value.fields), provider.calls) == ([field], [])
+
+
+async def test_group_is_a_variant_that_picks_alike_with_fewer_calls(runtime):
+    rows = [row("Q", ("a", 3, False), ("b", 19, True), ("c", 9, False), ("d", 6, False))]
+    report = await evaluate(runtime, rows, settings={"schedule": ["group", "full"]})
+    group, full = report["variants"]
+    assert (group["label"], group["selected"], full["selected"]) == ("gen@upstream · group", 1, 1)
+    assert 0 < group["calls"] <= 2 < full["calls"]

@@ -9,6 +9,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from verifier.core.attempts.attempt import Attempt
 from verifier.core.i18n import gettext_noop
 from verifier.core.settings.groups import MAX_CANDIDATES
 from verifier.core.wire.conversation import Conversation
@@ -31,11 +32,17 @@ class Example(Struct, frozen=True, kw_only=True):
     name: str = ""  # the file's own id for it
     conversation: Conversation
     candidates: tuple[Reply, ...] = ()  # none where LAV is to generate them
+    attempts: tuple[Attempt, ...] = ()  # in place of candidates
     correct: tuple[bool, ...] = ()  # none where `answers` decide
     answers: tuple[str, ...] = ()  # any of them is right
     match: Match | None = None  # 0.1.0 had only the plan's
     choices: tuple[str, ...] = ()  # for which `answers` are letters
     repeat: int = 0  # how many earlier rows have the same conversation
+
+    @property
+    def size(self) -> int:
+        """How many candidates it brings."""
+        return len(self.candidates or self.attempts)
 
     @property
     def key(self) -> str:

@@ -141,15 +141,11 @@ def _axes(config: Config, wanted: Mapping[str, Sequence[object]]) -> list[list[A
         problem = _("Must be one of: %s.") % ", ".join(COMPARABLE)
         raise InvalidRequest(dict.fromkeys(unknown, problem))
     current = config.settings.by_key()
-    return [
-        list(
-            dict.fromkeys(
-                clean_settings({key: value}, "owner", config)[key]
-                for value in wanted.get(key) or [current[key]]
-            )
-        )
-        for key in COMPARABLE
-    ]
+    given = {
+        key: [clean_settings({key: value}, "owner", config)[key] for value in values]
+        for key, values in wanted.items()
+    }
+    return [list(dict.fromkeys(given.get(key) or [current[key]])) for key in COMPARABLE]
 
 
 def _label(key: str, value: Any, values: list[Any]) -> str:

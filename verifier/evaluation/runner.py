@@ -12,7 +12,7 @@ from verifier.evaluation import store
 from verifier.evaluation.call_cache import CallCache
 from verifier.evaluation.examples import Example, choose_rows
 from verifier.evaluation.grading.formulas import FormulaChecker
-from verifier.evaluation.judging import evaluate_row
+from verifier.evaluation.judging import RowEvaluator
 from verifier.evaluation.models import Evaluation
 from verifier.evaluation.plan import Options, make_plan
 from verifier.evaluation.report import build_report
@@ -32,10 +32,10 @@ class Runner(BatchRunner[Evaluation, Example, RowResult]):
         self, runtime: Runtime, evaluation: Evaluation, examples: dict[int, Example]
     ) -> None:
         self.plan = store.plan_of(evaluation)
-        widths = [len(self.plan.generators), *(len(e.candidates) for e in examples.values())]
+        widths = [len(self.plan.generators), *(e.size for e in examples.values())]
         super().__init__(runtime, evaluation, examples, self.plan.targets(runtime), max(widths))
         self.cache = CallCache(evaluation, lambda: self.stores_content)
-        self._formulas = FormulaChecker()
+        self._evaluator = RowEvaluator(runtime, self.plan, self.cache, FormulaChecker())
 
     @classmethod
     async def for_table(
@@ -46,7 +46,7 @@ class Runner(BatchRunner[Evaluation, Example, RowResult]):
         examples = await asyncio.to_thread(
             choose_rows, table.rows, options.limit, options.sample, seed
         )
-        plan = make_plan(runtime, options, generates=not all(e.candidates for e in examples))
+        plan = make_plan(runtime, options, generates=not all(e.size for e in examples))
         evaluation = await database_sync_to_async(store.find_or_create)(
             name,
             replace(table, rows=examples),
@@ -65,14 +65,11 @@ class Runner(BatchRunner[Evaluation, Example, RowResult]):
         return await runner.claim()
 
     async def do_row(self, index: int) -> RowResult:
-        example = self.examples[index]
-        return await evaluate_row(
-            self.runtime, self.cache, self._formulas, self.plan, index, example
-        )
+        return await self._evaluator.evaluate(index, self.examples[index])
 
     async def wrap_up(self) -> None:
         await self.cache.settle()
-        await asyncio.to_thread(self._formulas.close)
+        await asyncio.to_thread(self._evaluator.formulas.close)
         results = list(self.results.values())
         if report := await asyncio.to_thread(build_report, self.plan, results, PriceTable()):
             headline = {

@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from verifier.core.settings.declaration import SETTINGS
 from verifier.core.tournament.schedules import SCHEDULE_NAMES
-from verifier.evaluation.examples import read_examples
+from verifier.evaluation.attempts import read_folder
+from verifier.evaluation.examples import Example, read_examples
 from verifier.evaluation.grading.expected import Match
 from verifier.evaluation.output import as_json, as_text
 from verifier.evaluation.plan import COMPARABLE, Options
@@ -23,7 +24,7 @@ from verifier.management.terminal import printable, say
 from verifier.services.batches import ROWS_AT_ONCE
 from verifier.services.runtime import Runtime
 from verifier.storage.files.problems import place_of
-from verifier.storage.files.reading import name_of, read_bytes
+from verifier.storage.files.reading import Table, name_of, read_bytes
 
 
 class Command(AsyncCommand):
@@ -35,7 +36,7 @@ class Command(AsyncCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("file", type=Path, help="JSONL, CSV or .xlsx with prompts, and labels or answers")
+        add("file", type=Path, help="JSONL, CSV or .xlsx; or a folder of labelled attempts")
         add("--verifier", action="append", metavar="MODEL", help="model, model@route or local")
         add("--criteria", action="append", help="a preset's name, or your own words")
         add("--schedule", action="append", help=", ".join(SCHEDULE_NAMES))
@@ -55,11 +56,10 @@ class Command(AsyncCommand):
 
     async def run(self, runtime: Runtime, **options: Any) -> None:
         path = options["file"]
-        read = partial(read_examples, read_bytes(path), options["match"], dict(options["column"]))
-        table = read_aloud(read, ROLES)
+        table = read_aloud(partial(_read, path, options), ROLES)
         if options["dry_run"]:
             return
-        runner = await Runner.for_table(runtime, name_of(path), table, _options(options))
+        runner = await Runner.for_table(runtime, name_of(path.absolute()), table, _options(options))
         evaluation, cache = runner.batch, runner.cache
         done = evaluation.total - len(runner.open_rows)
         if done:
@@ -83,6 +83,12 @@ class Command(AsyncCommand):
             self.stdout.write(printable("\n".join(as_text(output))))
         if failure := _failure(output):
             raise CommandError(printable(failure))
+
+
+def _read(path: Path, options: dict[str, Any]) -> Table[Example]:
+    if path.is_dir():
+        return read_folder(path)
+    return read_examples(read_bytes(path), options["match"], dict(options["column"]))
 
 
 def _count(text: str) -> int:
