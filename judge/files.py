@@ -1,5 +1,6 @@
 """Reads a file of cases to judge, a row for each."""
 
+import unicodedata
 from collections.abc import Mapping
 from functools import partial
 
@@ -78,7 +79,8 @@ def _case(default_tau: float, row: Row) -> Judgment:
 
 
 def _tau(row: Row, default: float) -> float:
-    text = row.text("tau").replace(",", ".")  # spreadsheets in much of the world write 0,6
+    # Spreadsheets in much of the world write 0,6.
+    text = unicodedata.normalize("NFKC", row.text("tau")).replace(",", ".")
     try:
         return TAU.clean(TAU.parse(text)) if text else default
     except ValueError:

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -140,3 +141,14 @@ async def test_group_is_a_variant_that_picks_alike_with_fewer_calls(runtime):
     group, full = report["variants"]
     assert (group["label"], group["selected"], full["selected"]) == ("gen@upstream · group", 1, 1)
     assert 0 < group["calls"] <= 2 < full["calls"]
+
+
+async def test_steps_that_only_read_are_judged_like_any_other(runtime):
+    def reading(name):
+        arguments = json.dumps({"command": f"cat '{name}'"})
+        return {"tool_calls": [{"id": "1", "function": {"name": "bash", "arguments": arguments}}]}
+
+    step = {"candidates": [reading("quality=3"), reading("quality=19")], "correct": [False, True]}
+    tools = [{"type": "function", "function": {"name": "bash"}}]
+    report = await evaluate(runtime, [{"prompt": "Q", "tools": tools, **step}])
+    assert (report["selected"], report["results"][0]["outcomes"]) == (1, ["selected"])

@@ -51,7 +51,7 @@ class Meter:
         self._row = row
         self._requests: dict[int | None, _Request] = {}
         self._bills: dict[int, Bill] = {}
-        self._unanswered = 0
+        self._unanswered: list[VerdictRecord] = []
         self._clock = 0.0
 
     async def get(self, index: int, key: str) -> CachedVerdict | None:
@@ -92,6 +92,8 @@ class Meter:
         cancelled = [verdict for verdict in record.verdicts if verdict.index not in self._bills]
         scale = len(record.verdicts) / len(bills) if bills else 0
         failures = [verdict.failure for verdict in record.verdicts if verdict.failure]
+        # A group that was refused as too long would be refused again, and pairs took its place.
+        fell_back = any(verdict.is_pair for verdict in record.verdicts)
         pairs, flips = count_flips(record.verdicts)
         return Trial(
             run=record.id,
@@ -102,7 +104,7 @@ class Meter:
             error=self._cache.storable(failures[0] if failures else record.failure),
             verdicts=sum(verdict.state == "scored" for verdict in record.verdicts),
             failed_verdicts=len(failures),
-            unanswered=self._unanswered,
+            unanswered=sum(verdict.is_pair or not fell_back for verdict in self._unanswered),
             pairs_in_both_orders=pairs,
             order_flips=flips,
             calls=sum(bill.calls for bill in bills) + sum(max(v.calls, 1) for v in cancelled),
@@ -118,4 +120,4 @@ class Meter:
             receipt = Receipt(request.verdict, self._cache.storable(verdict.failure), bill)
             self._cache.keep(self._row, request.key, receipt)
         elif not request.recalled:
-            self._unanswered += 1
+            self._unanswered.append(verdict)

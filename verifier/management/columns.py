@@ -28,25 +28,24 @@ def add_column_arguments(parser: ArgumentParser, roles: Sequence[Role]) -> None:
     )
 
 
-def read_aloud(read: Callable[[], Table[T]], roles: Sequence[Role]) -> Table[T]:
+def read_aloud(read: Callable[[], Table[T]]) -> Table[T]:
     """Says on standard error how the columns were understood, and which rows are bad."""
     try:
         table = read()
     except TableError as error:
-        _say_columns(error.columns, roles)
+        _say_columns(error.columns)
         raise
-    _say_columns(table.columns, roles)
+    _say_columns(table.columns)
     for problem in table.problems:
         say(str(problem))
     say(f"Rows: {len(table.rows):,} usable, {len(table.problems):,} bad.")
     return table
 
 
-def _say_columns(columns: Sequence[Column], roles: Sequence[Role]) -> None:
+def _say_columns(columns: Sequence[Column]) -> None:
     if not columns:
         return
-    labels = {role.key: f"{role.key} ({str(role.label).lower()})" for role in roles}
-    lines = [(c.name, labels.get(c.role, c.role), c.sample[:_SAMPLE_LENGTH]) for c in columns]
+    lines = [(column.name, column.role, column.sample[:_SAMPLE_LENGTH]) for column in columns]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     say("Columns (change one with --column NAME=ROLE):")
     for line in lines:

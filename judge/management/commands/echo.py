@@ -43,7 +43,7 @@ class Command(AsyncCommand):
     async def run(self, runtime: Runtime, **options: Any) -> None:
         config, path = runtime.config.current, options["file"]
         tau, columns = checked_tau(config, options["tau"]), dict(options["column"])
-        cases = read_aloud(partial(read_cases, read_bytes(path), tau, columns), ROLES)
+        cases = read_aloud(partial(read_cases, read_bytes(path), tau, columns))
         if options["dry_run"]:
             return
         target = judge_target(config, options["model"], options["provider"])

@@ -39,7 +39,8 @@ _LOCAL_NUMBER = re.compile(r"[-−]?(?:\d+,\d+|\d{1,3}(?:[.\s'’]\d{3})+(?:[.,]
 _ACCOUNTANTS_MINUS = re.compile(r"\(\$?\d(?:[\d.]*|\d{0,2}(?:,\d{3})+[\d.]*)\)|\d[\d.,]*-")
 _FAILED_FORMULA = re.compile(r"#(?:N/A|[A-Z/0]+[!?])|NaN")
 _EITHER_WAY = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}\s?[%€]?")
-_MATHS = re.compile(r"[\\^√π]|^[(\[].*[)\]]$|=|\d[a-z]\b.*[-+]|\b[a-z] ?[-+] ?\d|\d, -?\d")
+# Not a date, a time or a name with digits in it.
+_MATHS = re.compile(r"[\\^√π=]|^[(\[].*[)\]]$|\w ?\+ ?\w|- ?\d*[a-z]\b|\b\d*[a-z] ?-|\d,(?: |-)")
 
 
 def method_for(match: Match, answers: Sequence[str]) -> Method:

@@ -14,6 +14,7 @@ import threading
 from contextlib import suppress
 
 SECONDS = 5
+LONGEST = 500  # characters
 
 _ROOT = re.compile(r"(?:√|(?<!\\)sqrt)\s*(?:\(([^()]*)\)|(\w+))")
 
@@ -30,6 +31,8 @@ class FormulaChecker:
         """False too where the time runs out."""
         if expected.replace(" ", "") == given.replace(" ", ""):
             return True
+        if max(len(expected), len(given)) > LONGEST:
+            return False
         with self._lock:
             process = self._process = self._process or self._start()
             assert process.stdin and process.stdout

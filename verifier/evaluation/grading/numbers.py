@@ -5,11 +5,13 @@ from fractions import Fraction
 
 from verifier.evaluation.grading.statements import normalized, sentences, without_text_commands
 
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 # Commas group digits only in threes, so that "3,4" is two numbers.
 _NUMBER = (
     r"(?P<minus>(?<![0-9A-Za-z)])-)?[$€£¥]?(?:(?P<whole>[0-9]+) (?=[0-9]+/[1-9]))?"
     r"(?P<digits>(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)"
     r"(?P<exponent>[eE][-+]?[0-9]{1,3}(?![0-9]))?(?:/(?P<divisor>0*[1-9][0-9]*))?"
+    rf"(?: (?P<scale>{'|'.join(_SCALES)})\b)?"
 )
 _SIGN = r"\s*(?:%|°[CF]?)?"
 _UNIT = r"(?:\s+(?!or\b|pi\b|[ixy]\b)[^\W\d]+(?:\^[23])?|[\u3400-\u9fff]+|[ckm]m|kg)"
@@ -34,6 +36,7 @@ _PROSE = re.compile(
 )
 _LEAD_IN = re.compile(r"(?:[\s*_\"'~≈]|about|approximately|exactly|[a-z] ?=)*")
 _DENIED = re.compile(r"(?:\bnot|n't|rather than|instead of|不是)\W{0,3}\Z")
+_WORKING = re.compile(r"[^,]*=|\s*(?:times|plus|minus|divided by|[-+×*]) \W?[0-9]")
 _HEDGED = re.compile(r"\W{0,3}(?:or|或者?)\s*\W?[0-9]")
 
 
@@ -48,6 +51,7 @@ def as_number(text: str, *, with_unit: bool = False) -> Fraction | None:
         return None
     size = Fraction(number["digits"].replace(",", "") + (number["exponent"] or ""))
     size = size / int(number["divisor"] or 1) + int(number["whole"] or 0)
+    size *= _SCALES.get(number["scale"], 1)
     return -size if number["minus"] else size
 
 
@@ -65,14 +69,14 @@ def is_formula(text: str) -> bool:
 
 
 def stated_value(statement: str) -> str | None:
-    """The value with which a statement opens. None where it opens with words, or hedges."""
+    """The value with which a statement opens. None for words or working; blank for a hedge."""
     sentence = next(iter(sentences(statement)), "")
     for whole in (statement, sentence):
         if as_number(whole, with_unit=True) is not None or is_formula(whole):
             return _value(whole)
     lead_in = _LEAD_IN.match(sentence)
     term = _TERM.match(sentence, lead_in.end() if lead_in else 0)
-    if not term or "=" in sentence[term.end() :].partition(",")[0]:  # working, not a result
+    if not term or _WORKING.match(sentence, term.end()):
         return None
     return "" if _HEDGED.match(sentence, term.end()) else _value(_inside(term))
 

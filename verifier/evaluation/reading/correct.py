@@ -1,10 +1,10 @@
 """Which of a row's candidates are right: a flag for each, or the name or number of one."""
 
 import re
-import unicodedata
 
 from verifier.core.i18n import gettext_noop
 from verifier.evaluation.grading.numbers import as_number
+from verifier.evaluation.grading.statements import normalized
 from verifier.evaluation.reading.choices import unclear_count
 from verifier.evaluation.reading.roles import whole_number
 from verifier.storage.files.columns import column_key
@@ -21,10 +21,10 @@ def read_correct(row: Row, count: int) -> tuple[bool, ...]:
     """Empty where the row has no such column."""
     items = row.items("correct")
     if len(items) == 1:
-        label = str(items[0]).strip()
+        label = normalized(str(items[0]))
         if (place := _place_named(label, row)) is not None and place < count:
             return flags_for(place, count)
-        if whole_number(label) is not None:
+        if label.isdecimal():
             raise unclear_count(label)
         items = list(re.split(r"\s*[,;|，]\s*|\s+", label.strip("[] ")))
     if items and len(items) != count:
@@ -62,7 +62,7 @@ def _place_named(label: str, row: Row) -> int | None:
 
 
 def _flag(item: object) -> bool:
-    word = unicodedata.normalize("NFKC", str(item)).strip().casefold()
+    word = normalized(str(item)).casefold()
     if word in _TRUE or as_number(word) == 1:
         return True
     if word in _FALSE or as_number(word) == 0:

@@ -1,10 +1,10 @@
 """What the columns of an evaluation file can be for."""
 
-import re
 from dataclasses import replace
 
 from django.utils.translation import gettext_lazy as _
 
+from verifier.evaluation.grading.numbers import as_number
 from verifier.evaluation.reading.choices import read_choices
 from verifier.storage.files.columns import ID, Role, Use, column_key
 from verifier.storage.files.problems import RowError
@@ -81,8 +81,8 @@ def settle_roles(sheet: Sheet) -> None:
 
 
 def whole_number(cell: object) -> int | None:
-    found = re.fullmatch(r"([0-9]{1,2})(?:\.0+)?", str(cell).strip())
-    return int(found[1]) if found else None
+    number = as_number(str(cell))
+    return int(number) if number is not None and number.denominator == 1 else None
 
 
 def _has_answers(sheet: Sheet) -> bool:

@@ -56,7 +56,7 @@ class Command(AsyncCommand):
 
     async def run(self, runtime: Runtime, **options: Any) -> None:
         path = options["file"]
-        table = read_aloud(partial(_read, path, options), ROLES)
+        table = read_aloud(partial(_read, path, options))
         if options["dry_run"]:
             return
         runner = await Runner.for_table(runtime, name_of(path.absolute()), table, _options(options))
