@@ -15,6 +15,7 @@ from verifier.core.errors import UpstreamError
 from verifier.core.i18n import gettext_noop
 from verifier.core.verdicts.logprobs import chances_of, expected_score, spelled, token_holding
 from verifier.core.wire.reply import Reply, Token
+from verifier.core.wire.thinking import outside_thinking
 from verifier.storage.files.columns import column_key
 from verifier.storage.files.rows import is_storable
 
@@ -29,11 +30,6 @@ class UnreadableAssessment(UpstreamError):
     code = "unreadable_assessment"
 
 
-def _without_thinking(reply: Reply) -> str:
-    """Some servers leave a model's reasoning in its text."""
-    return reply.text.rpartition("</think>")[2].partition("<think>")[0].strip()
-
-
 def read_assessment(reply: Reply) -> Assessment:
     # The last object counts: earlier ones are drafts, or quoted from the reply being judged.
     # In an answer that was cut off, any object may be such a draft.
@@ -43,7 +39,7 @@ def read_assessment(reply: Reply) -> Assessment:
         )
     if reply.finish == "filtered":
         raise UnreadableAssessment(gettext_noop("The provider's filter stopped the judge."))
-    answers = [found for found in _objects(_without_thinking(reply)) if "content" in found]
+    answers = [found for found in _objects(outside_thinking(reply.text)) if "content" in found]
     if not answers:
         raise UnreadableAssessment(
             gettext_noop("The judge's answer holds no JSON object with scores.")
@@ -74,7 +70,7 @@ def _refined(scores: Scores, tokens: Sequence[Token]) -> Scores:
 
 def read_rewrite(reply: Reply) -> str:
     """Small models copy the prompt's tags, and whatever they held, around their new reply."""
-    pieces = re.split(rf"</?(?:{TAGS})>", _without_thinking(reply).rpartition("<reply>")[2])
+    pieces = re.split(rf"</?(?:{TAGS})>", outside_thinking(reply.text).rpartition("<reply>")[2])
     text = next((piece.strip() for piece in pieces if piece.strip()), "")
     if not text or reply.finish != "stop":
         raise UpstreamError(gettext_noop("The model did not finish a new reply."))

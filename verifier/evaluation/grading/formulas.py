@@ -25,6 +25,7 @@ class FormulaChecker:
     def __init__(self, seconds: float = SECONDS) -> None:
         self._seconds = seconds
         self._lock = threading.Lock()
+        self._closed = False
         self._process: subprocess.Popen[bytes] | None = None
 
     def equal(self, expected: str, given: str) -> bool:
@@ -34,6 +35,8 @@ class FormulaChecker:
         if max(len(expected), len(given)) > LONGEST:
             return False
         with self._lock:
+            if self._closed:  # the thread of a cancelled row is still grading
+                return False
             process = self._process = self._process or self._start()
             assert process.stdin and process.stdout
             process.stdin.write(json.dumps([_latex(expected), _latex(given)]).encode() + b"\n")
@@ -43,6 +46,7 @@ class FormulaChecker:
             return verdict.strip() == b"True"
 
     def close(self) -> None:
+        self._closed = True
         with self._lock:
             self._end()
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from verifier.core.wire.reply import Reply
+from verifier.core.wire.thinking import outside_thinking
 from verifier.evaluation.grading import numbers, phrases
 from verifier.evaluation.grading.choices import last_choice, stated_choice
 from verifier.evaluation.grading.expected import Match, method_for
@@ -51,12 +52,12 @@ def grade_all(
             finals = (_final(reply, phrases.yes_or_no, phrases.yes_or_no) for reply in replies)
             return [Grade(final, final in words) for final in finals]
         case "exact":
-            texts = (plain(_visible(reply)) or None for reply in replies)
+            texts = (plain(outside_thinking(reply.text)) or None for reply in replies)
             return [Grade(text, text in set(map(plain, answers))) for text in texts]
         case "contains":
             return [
                 Grade(plain(text) or None, any(phrases.asserts(text, each) for each in answers))
-                for text in map(_visible, replies)
+                for text in (outside_thinking(reply.text) for reply in replies)
             ]
     return [_grade_words(reply, answers) for reply in replies]
 
@@ -94,7 +95,7 @@ def _grade_words(reply: Reply, answers: Sequence[str]) -> Grade:
 
 def _final(reply: Reply, stated: Reader, unannounced: Reader) -> str | None:
     """A reply that was cut off has an answer only if it announced one."""
-    whole = normalized(_visible(reply)[-SEARCHED:])
+    whole = normalized(outside_thinking(reply.text)[-SEARCHED:])
     for text in dict.fromkeys([after_second_thoughts(whole).strip(), whole]):
         for statement in statements(text):
             if (answer := stated(statement)) is not None:
@@ -102,8 +103,3 @@ def _final(reply: Reply, stated: Reader, unannounced: Reader) -> str | None:
         if reply.finish != "length" and (answer := unannounced(text)):
             return answer
     return None
-
-
-def _visible(reply: Reply) -> str:
-    """A chat template may have opened the thinking, and a token limit may have left it open."""
-    return reply.text.rpartition("</think>")[2].partition("<think>")[0].strip()
