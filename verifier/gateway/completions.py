@@ -16,6 +16,7 @@ from verifier.core.llm.upstream import Call
 from verifier.core.reasons import Reason
 from verifier.core.routes.route import Target
 from verifier.core.runs.events import TournamentCalledOff
+from verifier.core.wire.bodies import joined_parts
 from verifier.core.wire.codec import decode_request
 from verifier.core.wire.privacy import privacy_fields
 from verifier.core.wire.protocol import Json, Protocol
@@ -92,7 +93,7 @@ def _reason_to_pass(request: ClientRequest) -> Reason | None:
     if is_housekeeping(headers, body):
         return Reason.HOUSEKEEPING
     asks_for_n = "numCandidates" in request.overrides
-    if not asks_for_n and is_from_attempt(headers, b"".join(call.parts), call.protocol, body):
+    if not asks_for_n and is_from_attempt(headers, joined_parts(call.parts), call.protocol, body):
         return Reason.ATTEMPT
     if body.get("temperature") == 0 and not (asks_for_n or settings.candidate_models):
         return Reason.TEMPERATURE_ZERO

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from verifier.core.checks.own import Check, url_check
+from verifier.core.checks.own import Check
+from verifier.core.checks.url import UrlCheck
 from verifier.core.pipeline.jobs import Job, build_job
 from verifier.core.pipeline.sources import Source
 from verifier.core.runs.record import Origin
@@ -56,4 +57,4 @@ def settings_with(
 
 def saved_checks(runtime: Runtime) -> list[Check]:
     url = runtime.config.current.group(CheckSettings).check_url
-    return [url_check(runtime.transport, url)] if url else []
+    return [UrlCheck(runtime.transport, url)] if url else []

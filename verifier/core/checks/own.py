@@ -1,4 +1,4 @@
-"""Users' own checks: a function in the library, or a URL in the server."""
+"""Users' own checks: functions, and what any check's answer means."""
 
 import asyncio
 import inspect
@@ -10,16 +10,11 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-import httpx
-
 from verifier.core.errors import InvalidRequest, LavError
 from verifier.core.failure import Failure
 from verifier.core.i18n import gettext_noop
 from verifier.core.runs.record import CheckReport
-from verifier.core.wire.chat.conversation import chat_message
-from verifier.core.wire.codec import decode, encode
-from verifier.core.wire.conversation import Conversation, Turn
-from verifier.core.wire.protocol import Json
+from verifier.core.wire.conversation import Conversation
 from verifier.core.wire.reply import Reply
 
 #: Gives a bool, a score, or a mapping with `pass`, `score` and `reason`.
@@ -37,10 +32,6 @@ def function_checks(functions: object) -> list[Check]:
     if not isinstance(functions, Sequence) or not all(map(_takes_two_texts, functions)):
         raise InvalidRequest({"checks": "Must be a list of functions of (prompt, candidate)."})
     return [partial(_call, function) for function in functions]
-
-
-def url_check(transport: httpx.AsyncBaseTransport, url: str) -> Check:
-    return partial(_post, transport, url)
 
 
 async def run_check(
@@ -63,24 +54,23 @@ async def run_check(
     return CheckReport(notes=(note,))
 
 
-def chat_messages(conversation: Conversation) -> list[Json]:
-    system = [Turn("system", conversation.system)] if conversation.system else []
-    return [chat_message(turn) for turn in (*system, *conversation.turns)]
-
-
 def _report(answer: Any) -> CheckReport:
     if hasattr(answer, "item"):  # a NumPy or PyTorch scalar
         answer = answer.item()
     if not isinstance(answer, Mapping):
         answer = {"pass" if isinstance(answer, bool) else "score": answer}
     passed, score = answer.get("pass"), answer.get("score")
-    is_number = isinstance(score, Real) and math.isfinite(score)
-    if not (is_number or score is None) or passed not in (True, False, None if is_number else True):
+    is_valid = passed in (True, False, None) and (score is None or _is_number(score))
+    if not is_valid or (passed is None and score is None):
         raise CheckError(gettext_noop("Your check was skipped: it gave neither pass nor a score."))
     reason = str(answer.get("reason") or "")[:_LONGEST_REASON]
     veto = Failure("vetoed", gettext_noop("Your check rejected it."), detail=reason)
     failures = () if passed or passed is None else (veto,)
     return CheckReport(failures, score=None if score is None else float(score))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
 
 
 def _takes_two_texts(function: Any) -> bool:
@@ -109,31 +99,3 @@ async def _call(
     threading.Thread(target=work, name="check", daemon=True).start()
     answer = await asyncio.wrap_future(done)
     return await answer if inspect.isawaitable(answer) else answer
-
-
-async def _post(
-    transport: httpx.AsyncBaseTransport, url: str, conversation: Conversation, reply: Reply
-) -> object:
-    body: dict[str, object] = {"prompt": conversation.task, "candidate": reply.text}
-    if conversation != Conversation.of(conversation.task):
-        body["messages"] = chat_messages(conversation)
-    if reply.tool_calls:
-        said = chat_message(Turn("assistant", tool_calls=reply.tool_calls))
-        body["tool_calls"] = said["tool_calls"]
-    try:
-        headers = {"content-type": "application/json", "user-agent": "lav"}
-        request = httpx.Request("POST", url, headers=headers, content=encode(body))
-        response = await transport.handle_async_request(request)
-        try:
-            answer = await response.aread()
-        finally:
-            await response.aclose()
-    except Exception:  # its text would show the URL, which may hold a token
-        raise CheckError(gettext_noop("Your check was skipped: it could not be reached.")) from None
-    if not response.is_success:
-        message = gettext_noop("Your check was skipped: it answered HTTP %(status)s.")
-        raise CheckError(message, {"status": response.status_code})
-    try:
-        return decode(answer)
-    except ValueError:
-        return None

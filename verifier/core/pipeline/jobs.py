@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import cycle, islice
 
-from verifier.core.checks.own import Check, chat_messages
+from verifier.core.checks.own import Check
+from verifier.core.checks.url import chat_messages
 from verifier.core.errors import InvalidRequest
 from verifier.core.i18n import gettext as _
 from verifier.core.llm.client import LlmClient

@@ -15,6 +15,7 @@ from verifier.core.llm.limits import Priority
 from verifier.core.llm.upstream import Call
 from verifier.core.routes.route import Target
 from verifier.core.runs.record import CheckReport
+from verifier.core.wire.bodies import joined_parts
 from verifier.core.wire.codec import encode
 from verifier.core.wire.protocol import Assembler, Delta, Frame, Json, Protocol
 from verifier.core.wire.question import Feature
@@ -65,7 +66,7 @@ class SharedRequest:
         self.original = original
         self.body = body
         try:
-            self._written = _FIELDS.decode(b"".join(original.parts))
+            self._written = _FIELDS.decode(joined_parts(original.parts))
         except DecodeError:  # there are none, or `body` is a repair of them
             self._written = _FIELDS.decode(encode(body))
 
