@@ -115,7 +115,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.attempts")
     parser.add_argument("folder", type=Path, help="a folder for each task, of trials with a reward")
     parser.add_argument("--peer", type=Path, metavar="VENV", help="a venv with llm-verifier")
-    parser.add_argument("--seeds", type=int, default=2, help="rankings of each task")
+    parser.add_argument("--seeds", type=int, default=3, help="rankings of each task")
     options = parser.parse_args()
     folders = sorted(path for path in options.folder.iterdir() if path.is_dir())
     ways = {f"LAV, {schedule}": (with_lav, schedule) for schedule in ("auto", "adaptive", "full")}

@@ -1,9 +1,13 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import PHONE, assert_accessible, assert_fits
-from tests.core.attempts.samples import PATCH, TASK, atif, rising
-from tests.support.provider import Refusal
+from tests.core.attempts.samples import PATCH, TASK, atif, rated, rising
+from tests.support.provider import Refusal, judge_by_quality
 from tests.web.sessions.agent import TEST, Agent
 
 
@@ -81,3 +85,16 @@ def test_attempts_are_shown_side_by_side_as_text(new_page, lav, options):
     expect(page.locator("#candidate-5 .patch")).to_contain_text("+gross")
     assert_accessible(page)
     assert_fits(page)
+
+
+def test_attempts_are_shown_live_until_they_are_ranked(page, lav, provider):
+    hold = threading.Event()
+    provider.verifier = lambda call: replace(judge_by_quality(call), hold=hold)
+    page.goto(lav.url)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(lav.http.post, "/api/select", json={"attempts": [rated(4), rated(17)]})
+        try:
+            expect(page.locator("[data-outcome=running] .attempt")).to_have_count(2)
+        finally:
+            hold.set()
+    expect(page.locator(".attempt.winner .seat")).to_have_text("2")

@@ -44,3 +44,12 @@ def test_it_fails_without_a_verdict(lav, provider, tmp_path):
     done = lav.command("select", *write(tmp_path, rated(5), rated(17)))
     assert done.returncode == 1
     assert "no verdict" in done.stderr
+
+
+def test_with_content_storage_off_no_part_of_an_attempt_is_kept(lav, tmp_path):
+    lav.set(storeContent=False)
+    done = lav.command("select", *write(tmp_path, rated(5), rated(17), ""), "--json")
+    run = json.loads(done.stdout)["run"]
+    kept = lav.http.get(f"/api/runs/{run}").text + lav.http.get(f"/runs/{run}/").text
+    assert "It changed nothing." in kept
+    assert not any(word in kept for word in ("cart", "try-1", "quality"))
