@@ -7,10 +7,16 @@ from pathlib import Path
 
 import psutil
 
-from tests.benchmarks import accuracy, caching, features, scale, versus
+from tests.benchmarks import accuracy, caching, features, scale, translation, versus
 from tests.benchmarks.bench import open_bench
 
-OVER_HTTP = {"versus": versus, "scale": scale, "caching": caching, "features": features}
+OVER_HTTP = {
+    "versus": versus,
+    "scale": scale,
+    "caching": caching,
+    "features": features,
+    "translation": translation,
+}
 PARTS = [*OVER_HTTP, "accuracy"]
 
 

@@ -115,7 +115,7 @@ def main():
     parser.add_argument("--rows", nargs="*", choices=ROWS, default=list(ROWS))
     parser.add_argument("--agents", nargs="+", choices=AGENTS, default=AGENTS)
     parser.add_argument("--seconds", type=float, default=2, help="the time of a median answer")
-    parser.add_argument("--lanes", type=int, default=10, help="attempts that run at once")
+    parser.add_argument("--lanes", type=int, default=6, help="attempts that run at once")
     options = parser.parse_args()
     replays = [replay for replay in shell_agent(options.folder) if replay.steps]
     if not replays:

@@ -4,14 +4,12 @@ import hashlib
 import json
 from decimal import Decimal
 
+from verifier.core.actions.effects import SHELLS
 from verifier.core.wire.conversation import ToolCall
 from verifier.core.wire.reply import Reply
 from verifier.core.wire.thinking import with_thinking_apart
 
-#: In these tools a `description` is a caption for the user. In others it may be the content.
-_SHELLS = frozenset(
-    {"bash", "exec_command", "powershell", "pwsh", "run_shell_command", "shell", "shell_command"}
-)
+#: In a shell call these are captions for the user. In another call they may be the content.
 _CAPTIONS = ("description", "justification")
 
 
@@ -38,7 +36,7 @@ def _written(value: object) -> str:
 
 def _arguments(call: ToolCall) -> object:
     arguments = _parsed(call.arguments)
-    if isinstance(arguments, dict) and call.name.lower() in _SHELLS:
+    if isinstance(arguments, dict) and call.name in SHELLS:
         return {name: value for name, value in arguments.items() if name not in _CAPTIONS}
     return arguments
 
