@@ -4,6 +4,7 @@ The output's layout is known from the start, so its length says where to resume.
 """
 
 import hashlib
+import io
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -45,7 +46,7 @@ class _Piece:
 
 def local_weights(folder: Path) -> list[WeightFile]:
     return [
-        WeightFile(str(path), stat.st_size, str(stat.st_mtime_ns), partial(path.open, "rb"))
+        WeightFile(str(path), stat.st_size, str(stat.st_mtime_ns), partial(io.FileIO, path))
         for path in sorted(folder.glob("*.safetensors"))
         for stat in [path.stat()]
     ]
