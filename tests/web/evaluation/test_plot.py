@@ -3,6 +3,7 @@ from itertools import combinations
 
 import pytest
 
+from verifier.core.settings.prices import PriceTable
 from verifier.core.wire.reply import Usage
 from verifier.evaluation.plan import COMPARABLE, Plan, Variant
 from verifier.evaluation.report import build_report
@@ -16,7 +17,7 @@ def lay_out(tokens, prices, correct=(True, False)):
     variants = tuple(Variant("r", "m", dict.fromkeys(COMPARABLE, "")) for _ in tokens)
     trials = tuple(Trial(winner=0, usage=Usage(count)) for count in tokens)
     rows = [RowResult(correct=correct, trials=trials)] * 10
-    return plot.lay_out(build_report(Plan(variants, (), "auto", 0), rows, prices))
+    return plot.lay_out(build_report(Plan(variants, (), "auto", 0), rows, PriceTable(prices)))
 
 
 @pytest.mark.parametrize(("prices", "labels"), [({}, ["200", "600"]), (PRICES, ["$0.20", "$0.60"])])
