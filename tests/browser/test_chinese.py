@@ -61,6 +61,7 @@ def test_a_card_is_in_chinese_while_it_is_edited(page, lav):
     page.goto(f"{lav.url}/settings/")
     page.get_by_role("button", name="LLM-as-a-Verifier").click()
     card = page.locator("form", has=page.locator("[name=numCandidates]"))
+    card.get_by_text("全部设置").click()
     card.locator("[name=numCandidates]").fill("5")
     for words in ("未保存", "已覆盖", "恢复默认", "放弃修改"):
         expect(card.get_by_text(words, exact=True).filter(visible=True)).to_have_count(1)
@@ -87,9 +88,10 @@ def test_an_evaluation_and_its_bad_rows_are_in_chinese(page, lav):
     page.goto(f"{lav.url}/eval/")
     rows = [row("问题", ("对", 18, True), ("错", 12, False)), {"prompt": "没有候选"}]
     choose_file(page.get_by_label("文件", exact=True), rows)
+    expect(page.locator("#columns")).to_be_visible()
     page.get_by_role("button", name="开始").click()
     expect(page.locator("#state")).to_have_text("已完成")
-    expect(page.locator("main")).to_contain_text("第 2 行：需要“candidates”")
+    expect(page.locator("main")).to_contain_text("第 2 行：缺少“answer”。")
     assert_chinese(page)
 
 
@@ -97,7 +99,8 @@ def test_a_judged_file_and_its_bad_rows_are_in_chinese(page, lav, provider):
     provider.candidates = json.dumps(verdict(4, 3, 3, 3, 1))
     page.goto(f"{lav.url}/judge/")
     page.get_by_role("tab", name="上传文件").click()
-    choose_file(page.get_by_label("JSONL 或 CSV 文件"), [CASE, CASE | {"user": " "}])
+    choose_file(page.get_by_label("文件", exact=True), [CASE, CASE | {"user": " "}])
+    expect(page.locator(".file-columns")).to_be_visible()
     page.get_by_role("button", name="评判文件").click()
     expect(page.locator("main")).to_contain_text("哪个阶段最常出问题")
     expect(page.locator("main")).to_contain_text("不能为空。")

@@ -119,11 +119,12 @@ def test_markup_stays_text_wherever_it_comes_from(page, lav, provider):
         },
     ]
     function = {"name": markup("offered"), "description": markup("description")}
+    called = {"name": calls[0][0]}  # a call of an unknown tool would not be judged
     response = lav.chat(
         headers={"X-LAV-Session": markup("session")},
         model=markup("model"),
         messages=messages,
-        tools=[{"type": "function", "function": function}],
+        tools=[{"type": "function", "function": each} for each in (function, called)],
         user=markup("parameter"),
     )
     open_run(page, lav, response)

@@ -49,7 +49,7 @@ def test_with_a_token_cards_work_between_login_and_logout(page, start_lav):
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Providers").click()
     page.get_by_role("button", name="Add provider").click()
-    page.get_by_label("Name", exact=True).fill("loop")
+    page.get_by_role("dialog").get_by_label("Name", exact=True).fill("loop")
     page.get_by_label("Base URL").fill(f"{lav.url}/r/upstream/v1")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("leads back to LAV itself")
