@@ -85,7 +85,8 @@ async def test_select_picks_the_best_and_reports_progress(lav, mode):
 
 
 async def test_select_ranks_whole_attempts(lav):
-    picked = await data(lav, "lav_select", {"attempts": [rated(4), json.dumps(rated(16)), CHAT]})
+    attempts = [rated(4), json.dumps(rated(16)), CHAT]
+    picked = await data(lav, "lav_select", {"candidates": [], "attempts": attempts})
     assert (len(picked["attempts"]), lav.run(picked["run"])["kind"]) == (3, "attempts")
 
 

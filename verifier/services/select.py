@@ -38,7 +38,8 @@ async def selection_job(runtime: Runtime, body: Mapping[str, Any], origin: Origi
     """`body` has one of `_SOURCES`, and may have `prompt`, `session` and any verifier setting."""
     overrides, problems = split_settings(body, _OWN_FIELDS)
     session, prompt = own_session(body.get("session") or ""), task_in(body)
-    given = [name for name in _SOURCES if body.get(name) is not None]
+    # Models that call the MCP tool may fill the unused fields with empty lists.
+    given = [name for name in _SOURCES if body.get(name)] or [n for n in _SOURCES if n in body][:1]
     if len(given) > 1:
         problems[given[-1]] = _("Give only one of: %s.") % ", ".join(_SOURCES)
     if given in (["attempts"], ["sessions"]) and not problems:
