@@ -1,4 +1,6 @@
 import asyncio
+import gc
+import weakref
 
 import pytest
 
@@ -115,3 +117,17 @@ async def test_a_paused_verifier_gets_one_trial_and_resumes(runtime, provider, m
     provider.verifier = judge_by_quality
     await select(runtime.engine, job_for(runtime))
     assert admits()
+
+
+async def test_a_finished_job_is_freed_without_the_garbage_collector(runtime):
+    """It holds its request, which can run to megabytes."""
+    gc.disable()
+    try:
+        job = job_for(runtime, candidates=None, schedule="full")
+        await select(runtime.engine, job)
+        held = weakref.ref(job)
+        del job
+        await asyncio.sleep(0.05)
+        assert held() is None
+    finally:
+        gc.enable()

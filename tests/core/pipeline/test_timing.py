@@ -59,6 +59,12 @@ def test_past_the_deadline_close_answers_and_their_verdicts_still_get_time(at):
     assert at(252).for_verdicts == 120
 
 
+def test_candidates_that_were_held_back_get_as_long_as_any(at):
+    at(130).note_reply(answers=True)
+    at(130).note_start()
+    assert at(130).for_candidates == 195
+
+
 def test_a_hanging_verifier_ends_at_the_deadline(at):
     at(20).note_reply(answers=True)
     at(30).note_last_candidate()

@@ -53,6 +53,7 @@ class Candidates:
         for index in range(self._started, total):
             if index == len(self._run.record.candidates):  # a shadow run has its first already
                 self._run.emit(events.CandidateAdded(self._job.sources[index].label))
+            self._limits.note_start()
             self.running[asyncio.create_task(self._produce(index))] = index
         self._started = max(self._started, total)
 

@@ -1,5 +1,6 @@
 """Which of an agent's steps get a tournament, and when their other candidates start."""
 
+import asyncio
 import time
 from itertools import pairwise
 from typing import NamedTuple
@@ -44,6 +45,7 @@ class Sampling:
         #: The first candidate may yet be returned unjudged.
         self.is_open = bool(self._skipped)
         self.reason: Reason | None = None
+        self.named_a_writer = asyncio.Future[None]()
 
     @property
     def holds_others(self) -> bool:
@@ -52,8 +54,9 @@ class Sampling:
     def watch(self, delta: Delta) -> None:
         """A tool's name comes before its arguments, and may show that the step will be judged."""
         name = delta.call.startswith("\n") and delta.call[1:].partition(" ")[0]
-        if name in self._judged_tools:
+        if self.is_open and name in self._judged_tools:
             self.is_open = False
+            self.named_a_writer.set_result(None)
 
     def decide(self, effect: Effect) -> None:
         self.is_open, self.reason = False, self._skipped.get(effect)

@@ -21,7 +21,6 @@ from verifier.core.runs import events
 from verifier.core.runs.record import RunRecord
 from verifier.core.runs.run import Run
 from verifier.core.tournament.schedule import Standing
-from verifier.core.wire.protocol import Delta
 
 
 async def select(engine: Engine, job: Job) -> RunRecord:
@@ -47,9 +46,8 @@ class _Contest:
         self._run = run
         self._limits = TimeLimits(job.settings.deadline_seconds, len(job.sources))
         self._sampling = Sampling(job)
-        self._candidates = Candidates(engine.llm, job, run, self._limits, self._first_grew)
+        self._candidates = Candidates(engine.llm, job, run, self._limits, self._sampling.watch)
         self._judging = Judging(engine.llm, job, run)
-        self._woken: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def play(self) -> None:
         candidates, judging = self._candidates, self._judging
@@ -108,16 +106,10 @@ class _Contest:
         leaders = [i for i in passed if not scores or scores[i] == max(scores.values())]
         return leaders if self._job.asks_verifier else leaders[:1]
 
-    def _first_grew(self, delta: Delta) -> None:
-        if self._sampling.is_open:
-            self._sampling.watch(delta)
-            if not self._sampling.is_open:
-                self._woken.set_result(None)
-
     async def _next_change(self) -> None:
         awaited: list[asyncio.Future[Any]] = [*self._candidates.running, *self._judging.running]
         if self._sampling.is_open:
-            awaited.append(self._woken)
+            awaited.append(self._sampling.named_a_writer)
         seconds = min(self._candidates.time_left, self._limits.for_verdicts)
         timeout = None if seconds == math.inf else seconds
         await asyncio.wait(awaited, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)

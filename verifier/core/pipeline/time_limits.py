@@ -20,10 +20,14 @@ class TimeLimits:
         self._deadline = deadline
         self._half = (candidates + 1) // 2
         self._started = time.monotonic()
+        self._last_start = 0.0
         self._last_token = 0.0
         self._has_reply = False
         self._durations: list[float] = []
         self._closed = math.inf
+
+    def note_start(self) -> None:
+        self._last_start = self._elapsed
 
     def note_token(self) -> None:
         self._last_token = self._elapsed
@@ -48,7 +52,7 @@ class TimeLimits:
     @property
     def for_candidates(self) -> float:
         if self._durations:
-            return self._past_deadline((1 + GRACE) * self._durations[0])
+            return self._past_deadline(self._last_start + (1 + GRACE) * self._durations[0])
         if self._has_reply:
             return self._past_deadline(self._last_token + GRACE * self._deadline)
         return math.inf

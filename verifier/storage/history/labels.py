@@ -42,7 +42,7 @@ REASON_LABELS: dict[str, "StrOrPromise"] = {
         "The step only runs tests, a build or a script, so it was returned without a verdict."
     ),
     Reason.CHECKS_FAILED: _("No candidate passed the checks, so the first was returned."),
-    Reason.NO_VERDICT: _("No verdict could be read, so the first complete candidate was returned."),
+    Reason.NO_VERDICT: _("No verdict could be read, so the first usable candidate was returned."),
     Reason.DEADLINE: _("The deadline came before any verdict, so the first answer was returned."),
     Reason.ONE_SURVIVOR: _("Only one candidate completed, so it was returned."),
 }
