@@ -103,5 +103,5 @@ def test_a_judged_file_and_its_bad_rows_are_in_chinese(page, lav, provider):
     expect(page.locator(".file-columns")).to_be_visible()
     page.get_by_role("button", name="评判文件").click()
     expect(page.locator("main")).to_contain_text("哪个阶段最常出问题")
-    expect(page.locator("main")).to_contain_text("不能为空。")
+    expect(page.locator("main")).to_contain_text("“user”为空。")
     assert_chinese(page)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ UPSTREAM_KEY = "sk-dummy-upstream-key"
 
 class Lav:
     manage = MANAGE
+    template = None  # a migrated, empty database, which saves a new server from migrating
 
     def __init__(self, folder, **env):
         self.folder = folder
@@ -34,6 +36,7 @@ class Lav:
         """Starts on a free port; after a stop, on the same one."""
         if self.http:
             self.http.close()
+        self._copy_template()
         self._log = self.folder / "server.log"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
@@ -102,6 +105,12 @@ class Lav:
         done = self.command("shell", "-v0", "-c", setup + code)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    def _copy_template(self):
+        database = self.home / "lav.sqlite3"
+        if self.template and "LAV_DATABASE_URL" not in self.env and not database.exists():
+            self.home.mkdir(mode=0o700, exist_ok=True)
+            shutil.copy(self.template, database)
 
     def _announced_port(self):
         assert self.process.poll() is None, self.log
