@@ -1,5 +1,7 @@
 """The `lav` command, the installed twin of manage.py."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -17,6 +19,9 @@ COMMANDS = ("serve", "ask", "attempt", "select", "eval", "echo", "export", "keys
 
 
 def main() -> None:
+    # Collecting garbage during imports and at exit took a quarter of a short command's time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     caller()  # notes the environment and umask for `lav attempt`, before they are changed
     # Not setdefault: the shell may name the settings of another Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "lavsite.settings"

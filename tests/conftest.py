@@ -1,3 +1,4 @@
+import gc
 import sqlite3
 from contextlib import closing
 
@@ -10,6 +11,10 @@ from verifier.services.runtime import get_runtime
 #: A test that needs one of these starts a process of its own, or waits on real timers.
 SLOW_FIXTURES = {"_lav", "_locked", "start_lav", "unstarted", "browser", "postgres", "upgraded"}
 SLOW_FILES = ("tests/core/embedded/", "tests/benchmarks/", "tests/services/live/test_peers.py")
+
+
+def pytest_configure():
+    gc.set_threshold(20_000)  # as in LAV's own processes
 
 
 def pytest_collection_modifyitems(items):
@@ -39,8 +44,15 @@ def _upstream(provider):
 
 
 @pytest.fixture(scope="session")
-def _lav(_provider, tmp_path_factory):
-    server = Lav(tmp_path_factory.mktemp("lav"), **_upstream(_provider)).start()
+def _template(tmp_path_factory):
+    lav = Lav(tmp_path_factory.mktemp("template"))
+    lav.command("migrate").check_returncode()
+    return lav.home / "lav.sqlite3"
+
+
+@pytest.fixture(scope="session")
+def _lav(_provider, _template, tmp_path_factory):
+    server = Lav(tmp_path_factory.mktemp("lav"), _template, **_upstream(_provider)).start()
     yield server
     server.stop()
 
@@ -56,12 +68,12 @@ def lav(_lav, provider):
 
 
 @pytest.fixture
-def start_lav(provider, tmp_path_factory):
+def start_lav(provider, _template, tmp_path_factory):
     """Starts a server of the test's own, with these variables."""
     servers = []
 
     def start(*arguments, **env):
-        servers.append(Lav(tmp_path_factory.mktemp("lav"), **_upstream(provider) | env))
+        servers.append(Lav(tmp_path_factory.mktemp("lav"), _template, **_upstream(provider) | env))
         return servers[-1].start(*arguments)
 
     yield start

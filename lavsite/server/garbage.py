@@ -14,7 +14,6 @@ async def collect_garbage(requested: asyncio.Event) -> None:
     A failed call leaves a cycle of a few objects, whose traceback holds the whole request.
     """
     gc.freeze()  # or each collection would walk every imported module
-    gc.set_threshold(20_000)
     spent = 0.0
     while await requested.wait():
         requested.clear()

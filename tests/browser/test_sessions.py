@@ -92,9 +92,12 @@ def test_attempts_are_shown_live_until_they_are_ranked(page, lav, provider):
     provider.verifier = lambda call: replace(judge_by_quality(call), hold=hold)
     page.goto(lav.url)
     with ThreadPoolExecutor() as pool:
-        pool.submit(lav.http.post, "/api/select", json={"attempts": [rated(4), rated(17)]})
+        ranking = pool.submit(
+            lav.http.post, "/api/select", json={"attempts": [rated(4), rated(17)]}
+        )
         try:
             expect(page.locator("[data-outcome=running] .attempt")).to_have_count(2)
         finally:
             hold.set()
-    expect(page.locator(".attempt.winner .seat")).to_have_text("2")
+    run = ranking.result().json()["run"]
+    expect(page.locator(f"[data-run='{run}'] .attempt.winner .seat")).to_have_text("2")

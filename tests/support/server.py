@@ -17,9 +17,10 @@ UPSTREAM_KEY = "sk-dummy-upstream-key"
 
 class Lav:
     manage = MANAGE
-    template = None  # a migrated, empty database, which saves a new server from migrating
 
-    def __init__(self, folder, **env):
+    def __init__(self, folder, template=None, **env):
+        """`template` is a migrated, empty database, which saves the server from migrating."""
+        self.template = template
         self.folder = folder
         self.home = folder / "data"
         self.env = {

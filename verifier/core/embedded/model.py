@@ -20,7 +20,6 @@ from verifier.core.errors import ModelNotReady
 from verifier.core.failure import Failure
 from verifier.core.i18n import gettext_noop
 
-DEFAULT_SOURCE = ""
 DEFAULT_HUB_URL = "https://huggingface.co"
 #: Requests served at once; the rest wait their turn.
 SLOTS = 3
