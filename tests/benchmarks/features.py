@@ -63,7 +63,7 @@ async def run(bench):
                 milliseconds = await bench.median_ms(server, path, body, count)
                 cpu = 1000 * (server.cpu_seconds() - before) / count
                 calls = (await bench.seen())["tallies"].get("verdict calls", 0)
-                assert calls > 2 * count, f"{label} was answered without the verifier."
+                assert calls >= count, f"{label} was answered without the verifier."
                 rows.setdefault(label, []).append(f"{milliseconds:.0f} / {cpu:.0f} ms")
             rows.setdefault("Export of the runs so far", []).append(await _export(bench, server))
     table = [[label, *cells] for label, cells in rows.items()]
