@@ -99,7 +99,8 @@ async def test_an_id_that_the_model_made_up_is_refused(lav, provider):
     assert "no such session" in await error(lav, "lav_session", arguments)
 
 
-async def test_another_worker_knows_the_call(lav, provider, start_lav):
+async def test_another_worker_knows_the_call(provider, start_lav):
+    lav = start_lav()  # a second worker would take over the shared server's server.json
     other = start_lav(LAV_HOME=lav.home)
     model_calls_tool(lav, provider, "a")
     assert (await data(other, "lav_session", OFF))["id"] == "a"

@@ -10,9 +10,10 @@ from verifier.core.attempts.fitting import fit
 from verifier.core.attempts.ranking import allowance
 from verifier.core.attempts.reading import read_attempt
 from verifier.core.attempts.rendering import HOW_TO_READ, safe
-from verifier.core.errors import InvalidRequest, LavError, NoVerdict, UpstreamRefusal
+from verifier.core.errors import InvalidRequest, LavError, NoVerdict
 from verifier.core.i18n import gettext as _
 from verifier.core.i18n import gettext_noop
+from verifier.core.llm.questions import QuestionWriter
 from verifier.core.pipeline.engine import Engine
 from verifier.core.routes.route import Target
 from verifier.core.runs import events
@@ -23,10 +24,10 @@ from verifier.core.verdicts.logprobs import chances_of, expected_score, spelled,
 from verifier.core.verdicts.markup import element
 from verifier.core.verdicts.prompt import token_cap
 from verifier.core.verdicts.reading import UnreadableVerdict
+from verifier.core.verdicts.retrying import ask_until_read
 from verifier.core.verdicts.tokens import shorten
 from verifier.core.verdicts.window import Window
 from verifier.core.wire.question import Feature, Part, Question
-from verifier.core.wire.refusals import is_too_long
 from verifier.core.wire.reply import Reply
 
 KIND = "progress"
@@ -102,10 +103,10 @@ async def _ask(
     attempt: Attempt,
     numbers: Sequence[int],
 ) -> list[float]:
-    window, may_ask_again = Window(engine.llm.quirks.prompt_limit(verifier)), True
-    called = partial(run.emit, events.VerifierCalled())
-    tokens = for_task = allowance(settings, verifier)
-    while True:
+    window = Window(engine.llm.quirks.prompt_limit(verifier))
+
+    async def draft() -> tuple[QuestionWriter, Question]:
+        tokens = for_task = allowance(settings, verifier)
         if window.aim is not None:
             for_task = min(for_task, window.aim // 4)
             tokens = max(SMALLEST_TOKENS, min(tokens, window.aim // 2))
@@ -117,20 +118,13 @@ async def _ask(
         writer = partial(_question, task, fitted.text, numbers, verifier, settings)
         question = writer(frozenset())
         window.admit(question)
-        try:
-            reply = await engine.llm.ask(verifier, writer, called)
-            run.emit(events.VerifierAnswered(reply))
-            run.emit(events.DetailChanged({"reply": reply.text}))
-            if not window.was_cut(question, reply.usage):
-                return _read(reply, numbers)
-        except UnreadableVerdict:
-            if not may_ask_again:
-                raise
-            may_ask_again = False
-        except UpstreamRefusal as error:
-            if not is_too_long(error):
-                raise
-            window.refused(question, error)
+        return writer, question
+
+    def read(reply: Reply) -> list[float]:
+        run.emit(events.DetailChanged({"reply": reply.text}))
+        return _read(reply, numbers)
+
+    return await ask_until_read(engine.llm, verifier, run, window, draft, read)
 
 
 def _question(

@@ -3,14 +3,14 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from verifier.core.errors import LavError, UpstreamRefusal
+from verifier.core.errors import LavError
 from verifier.core.llm.client import LlmClient
+from verifier.core.llm.questions import QuestionWriter
 from verifier.core.routes.route import Target
 from verifier.core.runs import events
 from verifier.core.runs.run import Run
@@ -20,11 +20,11 @@ from verifier.core.verdicts.criteria import rubric
 from verifier.core.verdicts.drafting import Drafter
 from verifier.core.verdicts.evidence import Evidence, demands
 from verifier.core.verdicts.prompt import Brief, Scoring
-from verifier.core.verdicts.reading import UnreadableVerdict, read_verdict
+from verifier.core.verdicts.reading import read_verdict
+from verifier.core.verdicts.retrying import ask_until_read
 from verifier.core.verdicts.window import Window
 from verifier.core.wire.codec import encode
 from verifier.core.wire.question import Question
-from verifier.core.wire.refusals import is_too_long
 from verifier.core.wire.reply import Reply
 from verifier.core.wire.requirements import Requirements
 
@@ -118,27 +118,17 @@ class Verifier:
     async def _ask(
         self, match: Match, shown: Sequence[Reply], on_first_token: Signal | None
     ) -> CachedVerdict:
-        """Each prompt that is too long narrows the window, until one fits or none can."""
-        may_ask_again = True
-        called = partial(self._run.emit, events.VerifierCalled(match.id))
-        while True:
-            writer, question = self._drafter.fitting(match, shown)
-            try:
-                reply = await self._llm.ask(
-                    self._target, writer, called, on_first_token=on_first_token
-                )
-                self._run.emit(events.VerifierAnswered(reply, match.id))
-                if not self._window.was_cut(question, reply.usage):
-                    rewards = read_verdict(reply, self.scoring, len(shown))
-                    return CachedVerdict(rewards, replace(reply, tokens=()))
-            except UnreadableVerdict:
-                if not may_ask_again:
-                    raise
-                may_ask_again = False
-            except UpstreamRefusal as error:
-                if not is_too_long(error):
-                    raise
-                self._window.refused(question, error)
+        async def draft() -> tuple[QuestionWriter, Question]:
+            return self._drafter.fitting(match, shown)
+
+        def read(reply: Reply) -> CachedVerdict:
+            rewards = read_verdict(reply, self.scoring, len(shown))
+            return CachedVerdict(rewards, replace(reply, tokens=()))
+
+        asked = self._llm, self._target, self._run, self._window
+        return await ask_until_read(
+            *asked, draft, read, verdict=match.id, on_first_token=on_first_token
+        )
 
     def _cache_key(self, question: Question) -> str:
         verifier = (self._llm.model_identity(self._target), self._target.route.extra_body)
