@@ -61,6 +61,7 @@ def test_a_live_page_whose_login_has_ended_leads_to_the_login(start_lav, page):
     page.get_by_label("Token").fill(TOKEN)
     page.keyboard.press("Enter")
     page.get_by_label("Your message").fill("Half a thought")
+    expect(page.locator("#models option").first).to_be_attached()  # or the stop cuts its request
     page.context.clear_cookies(name="lav_login")
     lav.stop()
     lav.start()
