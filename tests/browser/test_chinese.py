@@ -23,6 +23,7 @@ def page(new_page, lav):
     page.goto(lav.url)
     page.get_by_role("button", name="简体中文").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("试验场")
+    page.wait_for_load_state()
     return page
 
 

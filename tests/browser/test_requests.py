@@ -82,3 +82,15 @@ def test_a_preset_does_not_cost_the_criteria_that_were_typed(page, lav):
         page.get_by_role("button", name=preset, exact=True).click()
     page.get_by_role("button", name="Bring back my text").click()
     expect(page.get_by_label("Criteria")).to_have_value("Shortest wins")
+
+
+def test_a_form_that_is_sent_before_the_scripts_have_loaded_waits_for_them(page, lav):
+    held = []
+    page.route("**/chat.js", lambda route: held.append(route))
+    with page.expect_request("**/chat.js"):
+        page.goto(lav.url, wait_until="commit")
+    page.get_by_label("Your message").fill("In a hurry")
+    page.get_by_role("button", name="Send").click()
+    held[0].continue_()
+    expect(page.locator("#thread .candidate.winner")).to_be_visible()
+    assert page.url == f"{lav.url}/"
