@@ -17,15 +17,13 @@ def browser():
     # trip Django's guard on the ORM, so it ends with each module.
     with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        # The headless shell opens a page with a third of the CPU time.
-        installed = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-        program = installed or playwright.chromium.executable_path
+        program = shutil.which("chromium") or playwright.chromium.executable_path
         if not Path(program).exists():
             missing("Chromium is not installed.")
         # Playwright turns off the back/forward cache, which users' browsers have.
         cache_on = ["--disable-back-forward-cache"]
         with playwright.chromium.launch(
-            executable_path=program, args=["--enable-bfcache"], ignore_default_args=cache_on
+            executable_path=program, ignore_default_args=cache_on
         ) as browser:
             yield browser
 

@@ -61,6 +61,7 @@ def test_reviewing_by_keyboard_feeds_agreement_and_the_eval_file(page, lav, sess
     prompt = page.locator(".turn.user p")
 
     expect(prompt).to_have_text("Closest")
+    page.wait_for_load_state()
     page.keyboard.press("s")
     expect(prompt).to_have_text("Close")
     page.keyboard.press("u")

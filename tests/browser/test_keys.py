@@ -20,6 +20,8 @@ def test_a_key_is_made_shown_once_limited_and_revoked(lav, page):
     page.expect_errors("400")
     page.goto(f"{lav.url}/settings/")
     log_in(page)
+    expect(page.get_by_role("button", name="Client keys")).to_be_visible()
+    page.wait_for_load_state()
     page.get_by_role("button", name="Client keys").click()
     form = page.get_by_role("form", name="Make a key")
     form.get_by_label("Name").fill("Support Bot")
@@ -38,6 +40,8 @@ def test_a_key_is_made_shown_once_limited_and_revoked(lav, page):
     assert_fits(page)
 
     page.reload()
+    expect(page.get_by_role("button", name="Client keys")).to_be_visible()
+    page.wait_for_load_state()
     page.get_by_role("button", name="Client keys").click()
     row = page.get_by_role("region", name="bot")
     expect(row).to_contain_text("120 tokens")

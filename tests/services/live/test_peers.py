@@ -81,10 +81,11 @@ def test_workers_share_runs_and_outlast_redis(redis, start_lav, provider):
 
     redis.start()
     until(lambda: not first.status()["problems"] and not second.status()["problems"])
-    provider.candidates = held
+    # Other words, since the first run's card may still be shown.
+    provider.candidates = Answer("Afterwards and on.", hold=threading.Event())
     run = post_form(first, "/playground/chat/", prompt="Again").json()["run"]
     until(lambda: second.http.get(f"/api/runs/{run}").is_success)
     with watching(second) as wait_for:
-        wait_for("Elsewhere")
+        wait_for("Afterwards")
         first.kill()
         wait_for("Interrupted")
