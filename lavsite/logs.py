@@ -11,6 +11,8 @@ from logging.handlers import QueueHandler
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
+from django.db import InterfaceError, OperationalError
+
 if TYPE_CHECKING:
     from verifier.core.runs.record import RunRecord
 
@@ -28,7 +30,15 @@ def _fields(record: logging.LogRecord) -> dict[str, Any]:
     return run | getattr(record, "fields", {})
 
 
-class TextFormatter(logging.Formatter):
+class _Formatter(logging.Formatter):
+    def formatException(self, ei: Any) -> str:
+        # A database that is down is no bug, and any code may be the one to meet it.
+        if isinstance(ei[1], OperationalError | InterfaceError):
+            return f"{ei[0].__name__}: {ei[1]}"
+        return super().formatException(ei)
+
+
+class TextFormatter(_Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         level = "" if record.levelno <= logging.INFO else f"{record.levelname} "
         # JSON's quoting keeps a client's model name from forging a line or moving the cursor.
@@ -38,7 +48,7 @@ class TextFormatter(logging.Formatter):
         return f"{self.formatTime(record, '%H:%M:%S')} {level}{record.message}{fields}"
 
 
-class JsonFormatter(logging.Formatter):
+class JsonFormatter(_Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
