@@ -6,6 +6,7 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 from msgspec.structs import replace
 
+from verifier.core.answers.numbers import as_number
 from verifier.core.attempts.attempt import Attempt
 from verifier.core.attempts.ranking import task_of
 from verifier.core.attempts.reading import read_attempt
@@ -15,7 +16,6 @@ from verifier.core.settings.groups import MAX_CANDIDATES
 from verifier.core.wire.codec import decode
 from verifier.core.wire.conversation import Conversation
 from verifier.evaluation.examples import Example, numbered
-from verifier.evaluation.grading.numbers import as_number
 from verifier.storage.files.problems import Problem, RowError, TableError
 from verifier.storage.files.reading import Table, name_of
 

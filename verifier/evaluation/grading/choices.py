@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
+from verifier.core.answers.statements import plain, sentences, without_text_commands
 from verifier.evaluation.grading.phrases import asserts
-from verifier.evaluation.grading.statements import plain, sentences, without_text_commands
 
 _LETTER = r"(?<![A-Za-z0-9'’°])(?P<letter>[A-Z]|(?<=\()[a-z](?=\)))(?![A-Za-z0-9'’+#]|-\w|\.\w)"
 _OPENING = re.compile(rf"(?:\W|(?i:option|choice|letter|therefore|clearly)|选项)*?{_LETTER}")

@@ -4,10 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from verifier.core.i18n import gettext_noop
-from verifier.evaluation.grading.numbers import as_number, is_formula
-from verifier.evaluation.grading.phrases import YES_OR_NO
-from verifier.evaluation.grading.statements import (
+from verifier.core.answers.numbers import as_number, is_formula
+from verifier.core.answers.statements import (
     SEARCHED,
     normalized,
     plain,
@@ -15,6 +13,8 @@ from verifier.evaluation.grading.statements import (
     statements,
     without_text_commands,
 )
+from verifier.core.i18n import gettext_noop
+from verifier.evaluation.grading.phrases import YES_OR_NO
 from verifier.storage.files.problems import RowError
 
 Match = Literal["auto", "exact", "contains", "number"]

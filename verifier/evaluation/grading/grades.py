@@ -1,28 +1,23 @@
 """Grades replies by their final answers."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from verifier.core.answers import numbers
+from verifier.core.answers.final import final_answer
+from verifier.core.answers.statements import (
+    plain,
+    sentences,
+    without_text_commands,
+)
 from verifier.core.wire.reply import Reply
 from verifier.core.wire.thinking import outside_thinking
-from verifier.evaluation.grading import numbers, phrases
+from verifier.evaluation.grading import phrases
 from verifier.evaluation.grading.choices import last_choice, stated_choice
 from verifier.evaluation.grading.expected import Match, method_for
 from verifier.evaluation.grading.formulas import FormulaChecker
-from verifier.evaluation.grading.statements import (
-    SEARCHED,
-    after_second_thoughts,
-    normalized,
-    plain,
-    sentences,
-    statements,
-    without_text_commands,
-)
-
-#: Gives None where the text holds no answer, and a blank where it hedges between several.
-Reader = Callable[[str], str | None]
 
 _RATIONAL = re.compile(r"-?\d+(?:/\d+)?")
 
@@ -44,12 +39,16 @@ def grade_all(
         case "choice":
             ways = partial(stated_choice, choices=choices), partial(last_choice, choices=choices)
             letters = {answer.upper() for answer in answers}
-            return [Grade(a, a in letters) for a in (_final(reply, *ways) for reply in replies)]
+            return [
+                Grade(a, a in letters) for a in (final_answer(reply, *ways) for reply in replies)
+            ]
         case "number":
             return _grade_values(replies, answers, formulas)
         case "yes or no":
             words = set(map(phrases.yes_or_no, answers))
-            finals = (_final(reply, phrases.yes_or_no, phrases.yes_or_no) for reply in replies)
+            finals = (
+                final_answer(reply, phrases.yes_or_no, phrases.yes_or_no) for reply in replies
+            )
             return [Grade(final, final in words) for final in finals]
         case "exact":
             texts = (plain(outside_thinking(reply.text)) or None for reply in replies)
@@ -73,7 +72,7 @@ def _grade_values(
     expected = [numbers.stated_value(answer) or answer for answer in answers]
     grades: list[Grade] = []
     for reply in replies:
-        if (value := _final(reply, numbers.stated_value, numbers.last_value)) is None:
+        if (value := final_answer(reply, numbers.stated_value, numbers.last_value)) is None:
             grades.append(Grade(None))
             continue
         # Spellings of one value must vote together.
@@ -87,19 +86,7 @@ def _grade_words(reply: Reply, answers: Sequence[str]) -> Grade:
     def opening(statement: str) -> str | None:
         return next(iter(sentences(without_text_commands(statement))), None)
 
-    final = _final(reply, opening, lambda text: text)
+    final = final_answer(reply, opening, lambda text: text)
     if final is None:
         return Grade(None)
     return Grade(plain(final), any(phrases.concludes(final, answer) for answer in answers))
-
-
-def _final(reply: Reply, stated: Reader, unannounced: Reader) -> str | None:
-    """A reply that was cut off has an answer only if it announced one."""
-    whole = normalized(outside_thinking(reply.text)[-SEARCHED:])
-    for text in dict.fromkeys([after_second_thoughts(whole).strip(), whole]):
-        for statement in statements(text):
-            if (answer := stated(statement)) is not None:
-                return answer or None
-        if reply.finish != "length" and (answer := unannounced(text)):
-            return answer
-    return None

@@ -2,7 +2,7 @@
 
 import re
 
-from verifier.evaluation.grading.statements import plain, sentences
+from verifier.core.answers.statements import plain, sentences
 
 YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 

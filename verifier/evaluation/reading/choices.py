@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 
+from verifier.core.answers.statements import plain
 from verifier.core.i18n import gettext_noop
-from verifier.evaluation.grading.statements import plain
 from verifier.storage.files.problems import RowError
 from verifier.storage.files.rows import Row, as_text, decoded
 

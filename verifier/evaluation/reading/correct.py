@@ -2,9 +2,9 @@
 
 import re
 
+from verifier.core.answers.numbers import as_number
+from verifier.core.answers.statements import normalized
 from verifier.core.i18n import gettext_noop
-from verifier.evaluation.grading.numbers import as_number
-from verifier.evaluation.grading.statements import normalized
 from verifier.evaluation.reading.choices import unclear_count
 from verifier.evaluation.reading.roles import whole_number
 from verifier.storage.files.columns import column_key

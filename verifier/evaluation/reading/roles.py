@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.utils.translation import gettext_lazy as _
 
-from verifier.evaluation.grading.numbers import as_number
+from verifier.core.answers.numbers import as_number
 from verifier.evaluation.reading.choices import read_choices
 from verifier.storage.files.columns import ID, Role, Use, column_key
 from verifier.storage.files.problems import RowError

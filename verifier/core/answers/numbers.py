@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from verifier.evaluation.grading.statements import normalized, sentences, without_text_commands
+from verifier.core.answers.statements import normalized, sentences, without_text_commands
 
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 # Commas group digits only in threes, so that "3,4" is two numbers.
