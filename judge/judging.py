@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from judge.checking import checked_judgment, judge_target
 from judge.config import EchoSettings
+from judge.interview import interview
 from judge.judgment import KIND, Assessment, Entry, Judgment
 from judge.prompts import assessment_question, rewrite_question
 from judge.reading import UnreadableAssessment, read_assessment, read_rewrite
@@ -66,6 +67,7 @@ class EchoRun:
         )
         self._runtime = runtime
         self._compact = target.route.capabilities.compact_prompts
+        self._interviewing = asyncio.Lock()
 
     @classmethod
     def of(cls, runtime: Runtime, body: Mapping[str, Any], origin: Origin) -> "EchoRun":
@@ -101,7 +103,10 @@ class EchoRun:
         self._publish()
 
     async def _assess(self, text: str) -> Assessment:
-        question = partial(assessment_question, self.judgment, text, compact=self._compact)
+        if self._compact:
+            async with self._interviewing:  # another reply's question would evict the cached prompt
+                return await interview(self._ask, self.judgment, text)
+        question = partial(assessment_question, self.judgment, text)
         try:
             return read_assessment(await self._ask(question(again=False)))
         except UnreadableAssessment:

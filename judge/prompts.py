@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from judge.compact_prompt import COMPACT_JUDGE, NOTE_ORDER
 from judge.judgment import Entry, Judgment
 from judge.rewards import STAGES, TOP_SCORE, Stage
 from verifier.core.verdicts.markup import disarm, element
@@ -13,7 +12,6 @@ from verifier.core.wire.question import Part, Question
 #: Leaves a reasoning model room to think first.
 _MAX_TOKENS = 4096
 _COMPACT_MAX_TOKENS = 384
-_COMPACT_NOTE_CHARACTERS = 110
 
 TAGS = "scenario|person|reply|diagnosis"
 _OWN_TAG = re.compile(rf"<(?=[\s/\\]*+(?:{TAGS})\b)", re.IGNORECASE)
@@ -53,16 +51,15 @@ _REDO: dict[Stage, str] = {
 }
 
 
-def assessment_question(judgment: Judgment, text: str, *, compact: bool, again: bool) -> Question:
-    """`compact` suits the embedded model. `again` follows an answer that could not be read."""
+def assessment_question(judgment: Judgment, text: str, *, again: bool) -> Question:
+    """`again` follows an answer that could not be read."""
     return Question(
-        system=COMPACT_JUDGE if compact else _JUDGE,
+        system=_JUDGE,
         parts=(*_situation(judgment), _tagged("reply", text), Part(_REMINDER if again else "")),
-        max_tokens=_COMPACT_MAX_TOKENS if compact else _MAX_TOKENS,
-        effort="" if compact else "low",
+        max_tokens=_MAX_TOKENS,
+        effort="low",
         temperature=None if again else 0,
-        logprobs=compact,
-        schema=_schema(compact),
+        schema=_schema(),
     )
 
 
@@ -99,14 +96,12 @@ def _tagged(tag: str, text: str) -> Part:
     return Part(element(tag, _OWN_TAG.sub("&lt;", disarm(text))))
 
 
-def _schema(compact: bool) -> dict[str, Any]:
-    # Some providers' strict schemas refuse lengths and ranges, but all take an enum.
-    note = {"type": "string", **({"maxLength": _COMPACT_NOTE_CHARACTERS} if compact else {})}
+def _schema() -> dict[str, Any]:
+    # Some providers' strict schemas refuse ranges, but all take an enum.
     halves = [half / 2 if half % 2 else half // 2 for half in range(2 * TOP_SCORE + 1)]
-    # A whole number is one token, whose logprobs then give a finer score.
-    score = {"type": "number", "enum": halves[::2] if compact else halves}
+    score = {"type": "number", "enum": halves}
     return _object(
-        notes=_object(**dict.fromkeys(NOTE_ORDER if compact else STAGES, note)),
+        notes=_object(**{stage: {"type": "string"} for stage in STAGES}),
         **dict.fromkeys((*STAGES, "content"), score),
         tone={"type": "integer", "enum": [0, 1]},
     )

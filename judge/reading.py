@@ -2,19 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from judge.judgment import Assessment
 from judge.prompts import TAGS
-from judge.rewards import STAGES, TOP_SCORE, Scores
+from judge.rewards import STAGES, Scores
 from verifier.core.errors import UpstreamError
 from verifier.core.i18n import gettext_noop
-from verifier.core.verdicts.logprobs import chances_of, expected_score, spelled, token_holding
-from verifier.core.wire.reply import Reply, Token
+from verifier.core.wire.reply import Reply
 from verifier.core.wire.thinking import outside_thinking
 from verifier.storage.files.columns import column_key
 from verifier.storage.files.rows import is_storable
@@ -22,8 +20,6 @@ from verifier.storage.files.rows import is_storable
 _OBJECT_START = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)  # models put line breaks inside strings
 _NAMES = {column_key(name): name for name in (*Scores.__struct_fields__, "notes")}
-_WHOLE_SCORES = {str(score): score for score in range(TOP_SCORE + 1)}
-_WHOLE_SCORE = re.compile(rf'"({"|".join(STAGES)}|content)":\s*([0-{TOP_SCORE}])\s*[,}}]')
 
 
 class UnreadableAssessment(UpstreamError):
@@ -52,20 +48,9 @@ def read_assessment(reply: Reply) -> Assessment:
         raise UnreadableAssessment(message, detail=str(error)) from None
     notes = _renamed(answer["notes"]) if isinstance(answer.get("notes"), dict) else {}
     return Assessment(
-        _refined(scores, reply.tokens),
+        scores,
         {stage: notes[stage].strip() for stage in STAGES if _is_text(notes.get(stage))},
     )
-
-
-def _refined(scores: Scores, tokens: Sequence[Token]) -> Scores:
-    """Expected scores, where there are logprobs: a small model writes 5 for any kind reply."""
-    last = {found[1]: found for found in _WHOLE_SCORE.finditer(spelled(tokens))}
-    expected = {}
-    for name, found in last.items():
-        token = token_holding(tokens, *found.span(2))
-        if token and getattr(scores, name) == _WHOLE_SCORES[found[2]]:
-            expected[name] = round(expected_score(chances_of(token), _WHOLE_SCORES, found[2]), 1)
-    return replace(scores, **expected)
 
 
 def read_rewrite(reply: Reply) -> str:

@@ -23,7 +23,8 @@ class PeerSchedule(FullSchedule):
             super()._plan(a, b, stage)
 
 
-VARIANTS = {"full": FullSchedule, "PPT": PeerSchedule} | SCHEDULES
+COMPARED = {name: SCHEDULES[name] for name in ("adaptive", "group", "full")}
+VARIANTS = {"full": FullSchedule, "PPT": PeerSchedule} | COMPARED
 
 
 def simulate(task_count):
@@ -72,7 +73,7 @@ def print_growth(task_count):
     rows = []
     for size in (2, 3, 5, 8, 12, 16):
         tasks = [Task(ORDINARY, size, seed) for seed in range(task_count)]
-        played = [summarize(kind, Rules(candidates=size), tasks) for kind in SCHEDULES.values()]
+        played = [summarize(kind, Rules(candidates=size), tasks) for kind in COMPARED.values()]
         rows.append(
             [
                 size,
@@ -81,7 +82,7 @@ def print_growth(task_count):
                 " / ".join(f"{summary.wait:.2f}" for summary in played),
             ]
         )
-    names = " / ".join(SCHEDULES)
+    names = " / ".join(COMPARED)
     title = f"Growth with N, {names}, ordinary verifier, {task_count:,} tasks a row"
     print_table(title, ["N", "Right picks", "Calls", "Wait"], rows)
 
@@ -113,5 +114,5 @@ def _replay(name, picks, first):
     def verdict(a, b, _repeat):
         return {a ^ first: (1.0, 0.0), b ^ first: (0.0, 1.0)}.get(picks[a ^ first]), 1.0
 
-    game = play(SCHEDULES[name](Rules(candidates=2)), [0.0, 0.0], verdict)
+    game = play(COMPARED[name](Rules(candidates=2)), [0.0, 0.0], verdict)
     return game._replace(winner=game.winner ^ first)

@@ -15,3 +15,17 @@ def test_a_groups_differences_are_marked_as_implied(page, lav, provider, scoring
     assert_accessible(page)
     page.locator(".cell.implied a").first.click()
     expect(page.get_by_role("dialog").locator(".reward")).to_have_count(4)
+
+
+def test_answers_that_were_scored_alone_make_one_row(page, lav, provider):
+    lav.set(schedule="pointwise", scoring="choice")
+    provider.candidates = ["quality=7\nIt is 5.", "quality=7\nSo 5.", "quality=14\nIt is 6."]
+    page.goto(f"{lav.url}/runs/{lav.chat().headers['x-lav-run']}/")
+
+    cells = page.locator(".pair-grid tbody tr .cell")
+    expect(cells).to_have_count(3)
+    assert sorted(text.strip() for text in cells.all_inner_texts()) == ["0.33", "0.33", "0.67"]
+    expect(page.locator(".standings")).to_contain_text("arrive at the same result")
+    assert_accessible(page)
+    cells.nth(1).locator("a").click()
+    expect(page.get_by_role("dialog", name="Candidate 2")).to_contain_text("probability of Yes")

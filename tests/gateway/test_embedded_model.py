@@ -17,6 +17,11 @@ def test_a_real_model_answers_and_judges_with_no_provider(start_lav):
     assert (run["outcome"], run["error"], run["settings"]["scoring"]) == ("selected", "", "choice")
     assert len({candidate["text"] for candidate in run["candidates"]}) == 3
     assert response.parse().choices[0].message.content == run["candidates"][run["winner"]]["text"]
-    scored = [verdict for verdict in run["verdicts"] if verdict["state"] == "scored"]
-    assert len(scored) >= 2
-    assert all(0 < verdict["reward_a"] < 1 for verdict in scored)
+    assert (run["settings"]["schedule"], run["stop"]) == ("pointwise", "all_scored")
+    assert sorted(verdict["candidates"] for verdict in run["verdicts"]) == [[0], [1], [2]]
+    assert all(0 < verdict["rewards"][0] < 1 for verdict in run["verdicts"])
+
+    lav.set(schedule="adaptive")
+    pair = lav.http.post("/api/select", json={"prompt": "2 + 2?", "candidates": ["4", "Blue"]})
+    verdicts = lav.run(pair.raise_for_status())["verdicts"]
+    assert len(verdicts) == 2 and all(0 < verdict["reward_a"] < 1 for verdict in verdicts)

@@ -1,13 +1,11 @@
 import json
-import math
-import re
 
 import pytest
 
 from judge.reading import UnreadableAssessment, read_assessment, read_rewrite
 from judge.rewards import Scores
 from tests.judge.scripted import NOTES, verdict
-from verifier.core.wire.reply import Reply, Token
+from verifier.core.wire.reply import Reply
 
 GOOD = verdict(4, 3.5, 3, 0, 1)
 TEXT = json.dumps(GOOD)
@@ -29,34 +27,6 @@ OTHER = json.dumps(verdict(5, 5, 5, 5, 1))
 def test_scores_are_read_however_they_are_dressed(text):
     assessment = read_assessment(Reply(text))
     assert (assessment.scores, assessment.notes) == (Scores(4, 3.5, 3, 0, 1), NOTES)
-
-
-def with_logprobs(text, **chances):
-    """Each digit is a token. One that follows a name in `chances` has those alternatives."""
-    tokens, before = [], ""
-    for piece in re.split(r"(\d)", text):
-        name = before.rpartition('": ')[0].rpartition('"')[2] if piece.isdigit() else ""
-        alternatives = tuple((word, math.log(p)) for word, p in chances.get(name, {}).items())
-        tokens.append(Token(piece, alternatives))
-        before += piece
-    return Reply(text, tokens=tuple(tokens))
-
-
-def test_logprobs_give_the_expected_score_to_a_tenth():
-    reply = with_logprobs(
-        json.dumps(verdict(5, 3, 4, 2, 1)),
-        perception={"5": 0.64, "4": 0.08, " 4": 0.08, "9": 0.1, "³": 0.1},
-        mental_state={"3": 0.5, "1": 0.5},
-        strategy={"1": 0.9},  # without the score that was written
-        tone={"1": 0.6, "0": 0.4},
-    )
-    assert read_assessment(reply).scores == Scores(4.8, 2, 4, 2, 1)
-
-
-def test_the_logprobs_of_a_first_digit_or_of_a_draft_change_nothing():
-    draft = json.dumps(verdict(3, 3, 3, 3, 1))
-    reply = with_logprobs(f"{draft} No: {TEXT}", mental_state={"3": 0.5, "0": 0.5})
-    assert read_assessment(reply).scores == Scores(4, 3.5, 3, 0, 1)
 
 
 @pytest.mark.parametrize("notes", [None, "fine", {"perception": 4}, {"strategy": "\ud83d"}])

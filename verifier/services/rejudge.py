@@ -61,6 +61,8 @@ def initial_values(run: RunRecord) -> dict[str, str]:
     # The record holds what `auto` came to, which may not suit another verifier.
     if values["scoring"] == ("choice" if local else "scores"):
         values["scoring"] = "auto"
+    if local and values["schedule"] == "pointwise":
+        values["schedule"] = "auto"
     return values
 
 

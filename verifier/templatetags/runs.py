@@ -18,7 +18,7 @@ from verifier.storage.history.labels import OUTCOME_LABELS, explain
 from verifier.storage.history.models import StoredRun
 from verifier.web.run import markup
 from verifier.web.run.calls import pretty_arguments
-from verifier.web.run.grid import ROUND_LABELS, STATE_LABELS, favoured_slot, grid_of
+from verifier.web.run.grid import ROUND_LABELS, STATE_LABELS, favoured_slot, grid_of, has_agreement
 from verifier.web.run.markdown import to_html
 
 register = template.Library()
@@ -44,6 +44,7 @@ LABELS: dict[str, Any] = {
 
 register.filter("markdown", to_html)
 register.filter("grid", grid_of)
+register.filter(has_agreement)
 register.filter("favoured_slot", favoured_slot)
 register.filter("explain", explain)
 

@@ -10,7 +10,12 @@ from verifier.core.tournament.full import FullSchedule
 from verifier.core.tournament.schedule import Rules
 from verifier.core.tournament.schedules import SCHEDULES
 
-pytestmark = pytest.mark.parametrize("name", SCHEDULES)
+comparing = pytest.mark.parametrize("name", [name for name in SCHEDULES if name != "pointwise"])
+
+
+@pytest.fixture(params=SCHEDULES)
+def name(request):
+    return request.param
 
 
 @pytest.mark.parametrize("failures", [0, 0.3, 1])
@@ -24,7 +29,8 @@ def test_it_stops_within_the_calls_that_it_announces(name, failures):
             <= FullSchedule.most_calls(rules)
         )
         assert [match.id for match in played.matches] == list(range(len(played.matches)))
-        assert all(len(set(match.candidates)) > 1 for match in played.matches)
+        assert all(len(set(m.candidates)) == len(m.candidates) for m in played.matches)
+        assert all((len(m.candidates) == 1) == (name == "pointwise") for m in played.matches)
         assert sorted(order(schedule)) == list(range(rules.candidates))
         assert all(0 <= row.score <= 1 for row in schedule.standings() if row.score is not None)
         assert schedule.next_matches() == []
@@ -47,6 +53,7 @@ def test_a_deterministic_verifier_hears_each_pair_once_in_both_orders(name):
         assert {(b, a) for a, b in pairs} == set(pairs)
 
 
+@comparing
 def test_a_strong_slot_bias_does_not_hide_a_deterministic_verifiers_favourite(name):
     for rng, rules in seeded(deterministic=True, candidates=3):
         best = rng.randrange(3)
@@ -137,6 +144,7 @@ def test_an_entry_that_was_never_judged_means_that_judging_was_abandoned(name):
     assert (schedule.stop, schedule.standings()[-1].score) == ("abandoned", None)
 
 
+@comparing
 @pytest.mark.parametrize("change", [{"seed": 1}, {"pivots": 1}, {"repeats": 1}])
 def test_each_control_changes_a_run(name, change):
     def pairs(**settings):
@@ -148,3 +156,16 @@ def test_each_control_changes_a_run(name, change):
 
     assert pairs() == pairs()
     assert pairs() != pairs(**change)
+
+
+@pytest.mark.parametrize("name", [name for name in SCHEDULES if name != "full"])
+@pytest.mark.parametrize(("merits", "winner"), [([0.62, 0.6, 0.59], 1), ([0.95, 0.3, 0.3], 0)])
+def test_agreement_on_a_result_decides_a_near_tie_but_not_a_clear_lead(name, merits, winner):
+    schedule = SCHEDULES[name](Rules(candidates=3))
+    schedule.enter({0: "a", 1: "b"}, {0: "41", 1: "51"})
+    schedule.enter({2: "c"}, {2: "51"})
+    schedule.close()
+    while matches := schedule.next_matches():
+        for match in matches:
+            schedule.record(match, consistent(merits)(*match.candidates))
+    assert order(schedule)[0] in ({1, 2} if winner else {0})

@@ -157,3 +157,25 @@ def test_a_groups_choice_is_among_its_own_letters():
     assert read_verdict(Reply("Candidate C."), "choice", 3) == (0, 0, 1)
     with pytest.raises(UnreadableVerdict):
         read_verdict(Reply("D"), "choice", 3)
+
+
+@pytest.mark.parametrize(
+    ("reply", "reward"),
+    [
+        (spoken(token("Yes", {"Yes": 0.5, " yes": 0.1, "No": 0.2, "The": 0.2})), 0.75),
+        (spoken("\n", token("The", {"The": 0.6, "No": 0.3, "Yes": 0.1})), 0.25),
+        (spoken(token("否", {"否": 0.6, "不": 0.2, "是": 0.2})), 0.2),
+        (Reply("**Yes**, it does."), 1),
+        (Reply(" no"), 0),
+    ],
+)
+def test_a_choice_about_one_candidate_is_the_chance_of_yes(reply, reward):
+    assert read_verdict(reply, "choice", 1) == (pytest.approx(reward),)
+
+
+@pytest.mark.parametrize(
+    "reply", [Reply("Nothing is wrong."), Reply("A"), Reply("", "Yes, but", finish="length")]
+)
+def test_a_reply_that_is_neither_yes_nor_no_is_no_verdict(reply):
+    with pytest.raises(UnreadableVerdict):
+        read_verdict(reply, "choice", 1)

@@ -9,7 +9,7 @@ from tests.support.provider.scripts import Answer
 def slots_of(call):
     """The letters of the candidates that a verdict's prompt shows."""
     shown = re.findall(r"^(?:<candidate_|# Answer )([A-E])>?$", call.prompt, re.MULTILINE)
-    return sorted({"A", "B", *shown})
+    return shown if shown == ["A"] else sorted({"A", "B", *shown})
 
 
 def judge_by_quality(call):
@@ -17,6 +17,11 @@ def judge_by_quality(call):
     slots = slots_of(call)
     marks = [int(mark) for mark in re.findall(r"quality=(\d+)", call.prompt)][-len(slots) :]
     qualities = dict(zip(slots, marks if len(marks) == len(slots) else [10] * 5, strict=False))
+    if call.wants_one_token and len(slots) == 1:
+        yes = qualities["A"] / 21
+        top = {"Yes": math.log(yes), "No": math.log(1 - yes)}
+        word = max(top, key=top.get)
+        return Answer(word, finish="length", logprobs=[(word, top)], output_tokens=1)
     if call.wants_one_token:
         total = math.log(sum(math.exp(quality / 3) for quality in qualities.values()))
         top = {slot: quality / 3 - total for slot, quality in qualities.items()}

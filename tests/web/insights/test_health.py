@@ -57,6 +57,17 @@ def test_groups_show_a_bias_for_the_first_place_and_for_length():
     assert found["longer"].share == Share(18, 18, 6)
 
 
+def test_scores_of_single_answers_show_a_bias_for_length_and_none_for_a_place():
+    record = run()
+    record.settings["schedule"] = "pointwise"
+    record.verdicts = [
+        VerdictRecord(index=c, candidates=(c,), round="single", state="scored", rewards=(reward,))
+        for c, reward in enumerate([0.2, 0.7, 0.5])
+    ]
+    assert checks(record)["longer"].share == Share(2, 3, 1)
+    assert "slot" not in figures(record)
+
+
 def test_a_few_runs_raise_no_alarm():
     flipped = run((0, 1, 0.9, 0.1), (1, 0, 0.6, 0.5))
     assert [checks(*[flipped] * n)["flips"].status for n in (1, 9, 10)] == ["unsure"] * 2 + ["bad"]

@@ -8,7 +8,7 @@ class KnownModel(Struct, frozen=True):
     download_bytes: int = 0
     #: What one request may use, prompt and reply together. Each slot holds a cache this long.
     context_tokens: int = 4096
-    #: At 8 bits a cache takes half the memory. Not every architecture allows it.
+    #: With 8-bit keys a cache takes a quarter less memory. Not every architecture allows it.
     small_cache: bool = False
 
 

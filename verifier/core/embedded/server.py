@@ -25,8 +25,10 @@ def main() -> None:
     # Each slot has its own cache: a shared one is no faster, and when full fails every request.
     params.n_parallel = job.slots
     params.n_ctx = job.slots * job.model.context_tokens
+    # On a CPU, flash attention reads a long prompt at half the speed unless the cache has 16 bits.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     if job.model.small_cache:
-        params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
+        params.cache_type_k = xllamacpp.ggml_type.GGML_TYPE_Q8_0
     params.n_predict = job.reply_tokens
     params.sampling.temp = 0.7
     server = xllamacpp.Server(params)

@@ -55,7 +55,8 @@ def _fallback(
         cause = candidates.complete[min(candidates.complete)].report.failures[0]
         message = gettext_noop("No candidate passed the checks.")
         return Reason.CHECKS_FAILED, cause.within(Reason.CHECKS_FAILED, message)
-    judged = any(verdict.state == "scored" for verdict in record.verdicts)
+    # One candidate's score says nothing of whether another is better.
+    judged = len({c for v in record.verdicts if v.state == "scored" for c in v.candidates}) > 1
     if judged or stop in ("identical", "one_passed", "check_scores") or len(record.candidates) == 1:
         return None
     if stop == "deadline" or (stop == "alone" and not candidates.met_deadline):

@@ -13,7 +13,7 @@ from verifier.core.tournament.full import FullSchedule
 from verifier.core.tournament.schedule import Match, Rewards, Rules, Standing, Stop
 from verifier.core.tournament.schedules import SCHEDULES
 from verifier.core.verdicts.asking import Verifier
-from verifier.core.verdicts.equality import fingerprint
+from verifier.core.verdicts.equality import fingerprint, result_of
 from verifier.core.wire.reply import Reply
 
 
@@ -57,7 +57,11 @@ class Judging:
     def enter(self, contenders: Mapping[int, Reply]) -> None:
         if new := {i: reply for i, reply in contenders.items() if i not in self.entered}:
             self.entered |= new
-            self._schedule.enter({i: fingerprint(reply) for i, reply in new.items()})
+            self._schedule.enter(
+                {index: fingerprint(reply) for index, reply in new.items()},
+                # The end of a whole attempt is some command's output, not its result.
+                None if self._job.evidence else {i: result_of(reply) for i, reply in new.items()},
+            )
 
     def close(self) -> None:
         if self.entered and not self._closed:

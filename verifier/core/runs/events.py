@@ -181,8 +181,8 @@ class JudgingStopped(Event, frozen=True):
     def apply(self, run: RunRecord, at: float) -> None:
         run.stop, run.full_calls = self.stop, self.full_calls
         best = run.best_reward
-        # A choice only shares out a probability, which says nothing of how good the answers are.
-        rated = run.settings.get("scoring") != "choice"
+        # A choice among answers shares out a probability, which says nothing of how good they are.
+        rated = run.settings.get("scoring") != "choice" or run.is_pointwise
         run.low_scores = rated and best is not None and best < LOW_REWARD and not run.unjudged
 
 

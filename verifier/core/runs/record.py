@@ -221,5 +221,9 @@ class RunRecord(Fallible, kw_only=True):
         return max(map(fmean, given.values()), default=None)
 
     @property
+    def is_pointwise(self) -> bool:
+        return self.settings.get("schedule") == "pointwise"
+
+    @property
     def is_traffic(self) -> bool:
         return self.kind == TOURNAMENT and self.origin not in NOT_TRAFFIC

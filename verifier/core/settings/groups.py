@@ -70,8 +70,9 @@ class Settings(SettingsGroup):
         _("Schedule"),
         _(
             "adaptive judges pairs until the result is settled. group judges up to five answers "
-            "in one call. full plays the whole published tournament. auto is group for a request "
-            "that offers tools, else adaptive."
+            "in one call. pointwise scores each answer on its own. full plays the whole published "
+            "tournament. auto is pointwise on the embedded model; elsewhere it is group for a "
+            "request that offers tools, else adaptive."
         ),
     )
     repeats: int = setting(

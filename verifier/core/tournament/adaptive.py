@@ -7,7 +7,16 @@ from collections.abc import Mapping, Sequence
 from verifier.core.tournament.entrants import Entrants
 from verifier.core.tournament.estimates import Estimates
 from verifier.core.tournament.full import call_range
-from verifier.core.tournament.schedule import Match, Rewards, Round, Rules, Schedule, Standing, Stop
+from verifier.core.tournament.schedule import (
+    Match,
+    Results,
+    Rewards,
+    Round,
+    Rules,
+    Schedule,
+    Standing,
+    Stop,
+)
 
 #: Judging stops when taking the leader is expected to lose less reward than this. Each verdict
 #: after the ring adds as much again, since a race that stays close is one between near equals.
@@ -51,13 +60,13 @@ class AdaptiveSchedule(Schedule):
     def most_calls(rules: Rules) -> int:
         return call_limit(rules, rules.candidates)
 
-    def enter(self, fingerprints: Mapping[int, str]) -> None:
-        arrivals = self._entrants.add(fingerprints)
+    def enter(self, fingerprints: Mapping[int, str], results: Results = None) -> None:
+        arrivals = self._entrants.add(fingerprints, results)
         for entry in arrivals:
             self._estimates.add(entry)
         self._admit(arrivals)
         for entry in self._entries:
-            self._estimates.agree(entry, len(self._entrants.copies(entry)))
+            self._estimates.agree(entry, self._entrants.support(entry))
         self._advance()
 
     def close(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from verifier.core.tournament.schedule import Standing, Stop
+from verifier.core.tournament.schedule import Results, Standing, Stop
 
 
 class Entrants:
@@ -10,10 +10,12 @@ class Entrants:
         #: Each candidate, with the earliest one that gave the same answer.
         self.original: dict[int, int] = {}
         self.by_fingerprint: dict[str, int] = {}
+        self._results: dict[int, str | None] = {}
 
-    def add(self, fingerprints: Mapping[int, str]) -> list[int]:
+    def add(self, fingerprints: Mapping[int, str], results: Results = None) -> list[int]:
         """Returns the candidates whose answer is new."""
         arrivals = sorted(fingerprints)
+        self._results |= results or {}
         for candidate in arrivals:
             first = self.by_fingerprint.setdefault(fingerprints[candidate], candidate)
             self.original[candidate] = first
@@ -22,6 +24,12 @@ class Entrants:
     def copies(self, entry: int) -> list[int]:
         """The candidates that gave this entry's answer, itself included."""
         return [candidate for candidate, first in self.original.items() if first == entry]
+
+    def support(self, entry: int) -> int:
+        """How many candidates gave this entry's answer, or another with the same result."""
+        result = self._results.get(entry)
+        agreeing = {candidate for candidate, own in self._results.items() if own and own == result}
+        return len(agreeing.union(self.copies(entry)))
 
     def walkover(self) -> Stop | None:
         """Why there is nothing to judge, if no more candidates come."""

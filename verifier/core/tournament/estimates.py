@@ -28,7 +28,7 @@ EXPECTED_NOISE_WEIGHT = 2.0
 
 #: How much noisier a verifier is taken to be for each entry beyond two in a verdict.
 CROWDING = 0.2
-#: The reward that an answer gains when ever more candidates give it. Two gain half of this.
+#: The reward that an answer gains when ever more candidates agree with it. Two gain half of this.
 AGREEMENT = 0.08
 #: Rewards that are this close to 0 or 1 count alike.
 END_OF_SCALE = 0.02
@@ -57,9 +57,9 @@ class Estimates:
         self._covariance.append(self._covariance[_LEVEL].copy())
         self._covariance[-1][-1] += CHOICE_SPREAD if self._choices else ENTRY_SPREAD
 
-    def agree(self, entry: int, copies: int) -> None:
+    def agree(self, entry: int, support: int) -> None:
         """Agreement is evidence apart from the verifier's, so no verdict wears it down."""
-        self._agreement[entry] = AGREEMENT * (1 - 1 / copies)
+        self._agreement[entry] = AGREEMENT * (1 - 1 / support)
 
     def observe(self, entries: tuple[int, ...], rewards: Rewards) -> None:
         """Reads each slot against those before it, then the sum: their errors are independent."""

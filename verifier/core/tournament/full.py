@@ -9,7 +9,15 @@ from statistics import fmean
 from msgspec import Struct
 
 from verifier.core.tournament.entrants import Entrants
-from verifier.core.tournament.schedule import Match, Rewards, Round, Rules, Schedule, Standing
+from verifier.core.tournament.schedule import (
+    Match,
+    Results,
+    Rewards,
+    Round,
+    Rules,
+    Schedule,
+    Standing,
+)
 
 
 def call_range(rules: Rules, entries: int) -> tuple[int, int]:
@@ -53,7 +61,7 @@ class FullSchedule(Schedule):
     def most_calls(rules: Rules) -> int:
         return call_range(rules, rules.candidates)[1]
 
-    def enter(self, fingerprints: Mapping[int, str]) -> None:
+    def enter(self, fingerprints: Mapping[int, str], results: Results = None) -> None:
         self._entrants.add(fingerprints)
 
     def close(self) -> None:

@@ -12,13 +12,16 @@ from msgspec import Struct
 
 LARGEST_GROUP = 5  # candidates in one verdict
 
-Round = Literal["ring", "group", "pivot"]
+Round = Literal["ring", "group", "pivot", "single"]
 Rewards = tuple[float, ...]  # for slot A, slot B and so on, each from 0 to 1
+#: By candidate, the value that it arrives at, if any. Different answers may agree on one.
+Results = Mapping[int, str | None] | None
 
 Stop = Literal[
     "complete",  # every pair of the published tournament was played
     "identical",  # all candidates gave the same answer
     "alone",  # only one candidate completed
+    "all_scored",  # every entry had its verdict, on its own
     "clear_lead",
     "equally_good",
     "exhausted",  # the verdicts allowed are spent
@@ -64,7 +67,7 @@ class Schedule(ABC):
         """The most verdicts that it asks for. Retries are extra."""
 
     @abstractmethod
-    def enter(self, fingerprints: Mapping[int, str]) -> None:
+    def enter(self, fingerprints: Mapping[int, str], results: Results = None) -> None:
         """Adds candidates that completed together. Equal fingerprints are equal answers."""
 
     @abstractmethod

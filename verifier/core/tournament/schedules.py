@@ -3,18 +3,22 @@
 from verifier.core.tournament.adaptive import AdaptiveSchedule
 from verifier.core.tournament.full import FullSchedule
 from verifier.core.tournament.group import GroupSchedule
+from verifier.core.tournament.pointwise import PointwiseSchedule
 from verifier.core.tournament.schedule import Schedule
 
 SCHEDULES: dict[str, type[Schedule]] = {
     "adaptive": AdaptiveSchedule,
     "group": GroupSchedule,
+    "pointwise": PointwiseSchedule,
     "full": FullSchedule,
 }
 SCHEDULE_NAMES = ("auto", *SCHEDULES)
 
 
-def schedule_for(setting: str, offers_tools: bool) -> str:
+def schedule_for(setting: str, offers_tools: bool, *, compares_well: bool) -> str:
     """An agent pays for its long conversation again in every verdict, so it gets the fewest."""
-    if setting == "auto":
-        return "group" if offers_tools else "adaptive"
-    return setting
+    if setting != "auto":
+        return setting
+    if not compares_well:
+        return "pointwise"
+    return "group" if offers_tools else "adaptive"

@@ -14,7 +14,10 @@ _TAG_START = re.compile(
     r"|[|｜][\w▁]{1,40}[|｜]>|(?:start|end)_of_turn>)",
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"#(?=[ \t*]*+(?:answer[ \t]*+[a-e]|criteria|verdict)\b)", re.IGNORECASE)
+_HEADING = re.compile(
+    r"#(?=[ \t*]*+(?:answer(?:[ \t]*+[a-e]|(?=[ \t*:]*+$))|criteria|verdict)\b)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def disarm(text: str) -> str:

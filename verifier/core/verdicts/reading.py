@@ -25,6 +25,8 @@ _ONE_TAG = re.compile(_TAG, re.IGNORECASE)
 # A label may stand between the tags and Markdown after them, but no prose or quotation mark.
 _BETWEEN_TAGS, _AFTER_TAGS = r"[^<]{0,80}", r"[\s*`.。]*\Z"
 _CHOICE = re.compile(r"(?i:\W|_|the|better|one|is|candidate|answer)*([A-E])\W*")
+_YES, _NO = ("YES", "是"), ("NO", "否", "不")
+_FIRST_WORD = re.compile(r"\W*(yes\b|no\b|[是否不])", re.IGNORECASE)
 _ENDING = 1000  # characters or tokens; a verdict is far shorter
 
 
@@ -42,8 +44,23 @@ def read_verdict(reply: Reply, scoring: Scoring, candidates: int = 2) -> Rewards
         raise FilteredVerdict(
             gettext_noop("The provider's content filter stopped the verifier's reply.")
         )
-    read = _read_scores if scoring == "scores" else _read_choice
-    return read(reply, SLOTS[:candidates])
+    if scoring == "scores":
+        return _read_scores(reply, SLOTS[:candidates])
+    return _read_choice(reply, SLOTS[:candidates]) if candidates > 1 else (chance_of_yes(reply),)
+
+
+def chance_of_yes(reply: Reply) -> float:
+    """From the first word's logprobs; without them, 1 or 0."""
+    if first := next((token for token in reply.tokens if token.text.strip(AROUND_A_SCORE)), None):
+        chances = chances_of(first)
+        yes, no = (sum(chances[word] for word in words) for words in (_YES, _NO))
+        if yes + no:
+            return yes / (yes + no)
+    # Reasoning that was cut off may start with any word, so only a finished one is read.
+    word = _FIRST_WORD.match(reply.text if reply.finish == "length" else _written(reply))
+    if not word:
+        raise UnreadableVerdict(gettext_noop("The verifier answered neither yes nor no."))
+    return float(word[1].upper() in _YES)
 
 
 def _written(reply: Reply) -> str:

@@ -55,6 +55,7 @@ _STOPS: dict[str, "StrOrPromise"] = {
     "complete": _("The whole tournament was played"),
     "identical": _("All candidates gave the same answer"),
     "alone": _("There was only one candidate"),
+    "all_scored": _("Each answer was scored on its own"),
     "clear_lead": _("Stopped because the winner had a clear lead"),
     "equally_good": _("Stopped because the leaders were equally good"),
     "exhausted": _("Stopped because the verdicts allowed were spent"),

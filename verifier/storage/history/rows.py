@@ -5,6 +5,7 @@ A record's field goes to the column of its name, or else into the row's `documen
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import cycle
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -159,9 +160,9 @@ def _columns_of(
 
 
 def _verdict_columns(verdict: VerdictRecord) -> dict[str, Any]:
-    """The first two slots have columns. A larger group is whole in the document."""
+    """The first two slots have columns. A verdict on more or fewer is whole in the document."""
     columns = _columns_of(verdict, Verdict, ("candidates", "rewards") if verdict.is_pair else ())
-    columns |= zip(("a", "b"), verdict.candidates, strict=False)
+    columns |= zip(("a", "b"), cycle(verdict.candidates))
     columns |= zip(("reward_a", "reward_b"), verdict.rewards, strict=False)
     return columns
 

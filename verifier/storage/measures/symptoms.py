@@ -61,6 +61,10 @@ def symptoms_of(record: RunRecord) -> dict[str, float]:
         lead = fmean(group.rewards[0] - fmean(group.rewards[1:]) for group in groups)
         pairs = [Heard(a, b, gap, False) for v in groups for (a, b), gap in v.leads.items()]
         symptoms |= _biases(lead, pairs, record)
+    elif record.is_pointwise:
+        scores = [(c, reward) for verdict in record.verdicts for _, c, reward in verdict.slots]
+        pairs = [Heard(a, b, x - y, False) for (a, x), (b, y) in combinations(scores, 2)]
+        symptoms |= _tally("longer", _longer_won(pairs, record))
     return symptoms
 
 

@@ -1,6 +1,7 @@
 """The pairwise grid: a row for each candidate in slot A, a column for each in slot B.
 
-A verdict on a larger group shows in the cell of each two of its candidates.
+A verdict on a larger group shows in the cell of each two of its candidates. Verdicts on single
+candidates make one row of their own.
 """
 
 from collections import defaultdict
@@ -19,7 +20,12 @@ STATE_LABELS = {
     "cancelled": _("Cancelled"),
     "skipped": _("Skipped"),
 }
-ROUND_LABELS = {"ring": _("Ring"), "group": _("Group"), "pivot": _("Pivot")}
+ROUND_LABELS = {
+    "ring": _("Ring"),
+    "group": _("Group"),
+    "pivot": _("Pivot"),
+    "single": _("On its own"),
+}
 
 #: The margins at which a cell's colour deepens. Strong verifiers often differ by one step, 0.05.
 _HEAT_STEPS = (0.02, 0.15, 0.4)
@@ -44,14 +50,20 @@ class Cell:
         return fmean(v.leads[self.a, self.b] for v in self.verdicts if v.rewards)
 
     @property
+    def reward(self) -> float:
+        """Only for a cell with a scored verdict on a single candidate."""
+        return self.verdicts[0].rewards[0]
+
+    @property
     def implied(self) -> bool:
         """Whether the two were only ever compared as part of a larger group."""
-        return not any(verdict.is_pair and verdict.rewards for verdict in self.verdicts)
+        return not any(len(v.candidates) <= 2 and v.rewards for v in self.verdicts)
 
     @property
     def heat(self) -> int:
-        depth = sum(abs(self.margin) >= step for step in _HEAT_STEPS)
-        return 3 + (depth if self.margin > 0 else -depth)
+        lead = self.reward - 0.5 if self.a == self.b else self.margin
+        depth = sum(abs(lead) >= step for step in _HEAT_STEPS)
+        return 3 + (depth if lead > 0 else -depth)
 
 
 def favoured_slot(run: RunRecord) -> str:
@@ -63,11 +75,25 @@ def favoured_slot(run: RunRecord) -> str:
     return "A" if min(leads) > 0 else "B" if max(leads) < 0 else ""
 
 
-def grid_of(run: RunRecord) -> list[list[Cell]]:
-    asked: dict[tuple[int, int], list[VerdictRecord]] = defaultdict(list)
+def has_agreement(run: RunRecord) -> bool:
+    """Whether a standing is above its one verdict, which would puzzle whoever compares them."""
+    scores = run.scores
+    slots = (slot for verdict in run.verdicts for slot in verdict.slots)
+    return run.is_pointwise and any((scores[c] or 0) > reward + 0.005 for _, c, reward in slots)
+
+
+def verdicts_by_cell(run: RunRecord) -> dict[tuple[int, int], list[VerdictRecord]]:
+    asked = defaultdict(list)
     for verdict in run.verdicts:
-        for pair in verdict.pairs:
-            asked[pair].append(verdict)
+        for cell in verdict.pairs or [(verdict.candidates[0], verdict.candidates[0])]:
+            asked[cell].append(verdict)
+    return asked
+
+
+def grid_of(run: RunRecord) -> list[list[Cell]]:
+    asked = verdicts_by_cell(run)
+    if run.is_pointwise:
+        return [[_cell(run, each, each, asked[each.index, each.index]) for each in run.candidates]]
     return [
         [_cell(run, a, b, asked[a.index, b.index]) for b in run.candidates] for a in run.candidates
     ]
@@ -79,7 +105,7 @@ def _cell(
     states: set[str] = {verdict.state for verdict in verdicts}
     if states:
         state = next(state for state in STATE_LABELS if state in states)
-    elif a is b or {a.state, b.state} & {"failed", "cancelled"}:
+    elif (a is b and not run.is_pointwise) or {a.state, b.state} & {"failed", "cancelled"}:
         state = "void"
     else:
         state = "open" if run.outcome == "running" and not run.stop else "skipped"

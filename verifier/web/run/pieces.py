@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from verifier.web.run.conversation import ShownTurn, inline_image, stretch
 from verifier.web.run.diff import diff_of
 from verifier.web.run.finding import render_aside, run_or_404
+from verifier.web.run.grid import verdicts_by_cell
 
 
 @require_safe
@@ -17,7 +18,7 @@ async def pair(request: HttpRequest, run_id: str, a: int, b: int) -> HttpRespons
     run = await run_or_404(run_id)
     if "HX-Request" not in request.headers:
         return redirect(reverse("run", args=[run.id]) + "#timeline")
-    verdicts = [verdict for verdict in run.verdicts if (a - 1, b - 1) in verdict.pairs]
+    verdicts = verdicts_by_cell(run)[a - 1, b - 1]
     context = {"run": run, "a": a, "b": b, "verdicts": verdicts}
     return await render_aside(request, "run/pair.html", context)
 

@@ -23,7 +23,10 @@ def request_cost(settings: Settings) -> str:
         repeats=settings.repeats,
         deterministic=settings.scoring == "choice" or (settings.scoring == "auto" and embedded),
     )
-    schedules = {schedule_for(settings.schedule, tools) for tools in (False, True)}
+    schedules = {
+        schedule_for(settings.schedule, tools, compares_well=not embedded)
+        for tools in (False, True)
+    }
     calls = max(SCHEDULES[name].most_calls(rules) for name in schedules)
     counts = {"candidates": settings.num_candidates, "calls": calls}
     if settings.sampling == "shadow":
