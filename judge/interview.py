@@ -61,9 +61,8 @@ async def interview(ask: Ask, judgment: Judgment, text: str) -> Assessment:
         if name in STAGES:
             start = starts[chances[name] >= 0.5]
             notes[name] = _note(start, await ask(question(name, start)))
-    perception, mental_state, strategy, content, tone = chances.values()
-    graded = map(score_for, (perception, mental_state, strategy, content))
-    return Assessment(Scores(*graded, 1 if tone >= 0.5 else 0), notes)
+    graded = {name: score_for(chance) for name, chance in chances.items() if name != "tone"}
+    return Assessment(Scores(**graded, tone=1 if chances["tone"] >= 0.5 else 0), notes)
 
 
 def score_for(chance: float) -> float:

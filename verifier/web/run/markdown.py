@@ -7,22 +7,22 @@ no other thread runs, so they run in a child process that ends when its time is 
 import atexit
 import json
 import re
-import subprocess
-import sys
-import threading
-from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from verifier.web.run import markup
+from verifier.core.bounded import BoundedCall, OutOfTime
 
 #: Text that is longer, or takes longer, is shown as it is.
 LONGEST_MARKDOWN = 60_000
 MOST_SECONDS = 1.0
 
 _FENCE_OR_GAP = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)([^`\n]*+)$|\n\n(?=\S)", re.MULTILINE)
+
+_renderer = BoundedCall(Path(__file__).with_name("markup.py"), MOST_SECONDS)
+atexit.register(_renderer.close)
 
 
 def to_html(text: str) -> SafeString:
@@ -44,41 +44,9 @@ def settled_length(text: str) -> int:
     return settled
 
 
-class _Renderer:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._child: subprocess.Popen[bytes] | None = None
-        atexit.register(self._close)
-
-    def render(self, text: str) -> str:
-        with self._lock:
-            child = self._running_child()
-            assert child.stdin and child.stdout
-            with suppress(OSError):  # it has just ended, which the read shows too
-                child.stdin.write(json.dumps(text).encode() + b"\n")
-                child.stdin.flush()
-            if (line := child.stdout.readline()).endswith(b"\n"):
-                return str(json.loads(line))
-            self._close()
-            return ""
-
-    def _running_child(self) -> "subprocess.Popen[bytes]":
-        if self._child is None or self._child.poll() is not None:
-            self._close()
-            # -P keeps this folder's modules from hiding the libraries' own.
-            self._child = subprocess.Popen(
-                [sys.executable, "-P", markup.__file__, str(MOST_SECONDS)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-        return self._child
-
-    def _close(self) -> None:
-        if self._child:
-            with suppress(OSError), self._child as child:
-                child.kill()
-        self._child = None
-
-
-_render = lru_cache(maxsize=256)(_Renderer().render)
+@lru_cache(maxsize=256)
+def _render(text: str) -> str:
+    try:
+        return str(_renderer.call(json.dumps([text]).encode()))
+    except OutOfTime:
+        return ""

@@ -1,12 +1,9 @@
 """Turns Markdown into HTML that runs nothing and fetches nothing.
 
-markdown.py runs this file as a program, so it imports nothing of LAV's or Django's.
+markdown.py runs this file as a `BoundedCall`, so it imports nothing of LAV's or Django's.
 """
 
-import faulthandler
-import json
 import re
-import sys
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from html import escape
@@ -36,7 +33,7 @@ _ATTRIBUTES = {
 _FORMULA = re.compile(r"\\\(.{1,2000}?\\\)|\\\[.{1,2000}?\\\]|\$\$.{1,2000}?\$\$", re.DOTALL)
 
 
-def render(text: str) -> str:
+def answer(text: str) -> str:
     """Blank where the text is better shown as it is."""
     tokens = _parser().parse(text, env := dict[str, Any]())
     if not any(token.content for token in tokens):  # "1969." alone is no list, nor "-" a bullet
@@ -56,15 +53,8 @@ def highlight(code: str, language: str) -> str:
     return pygments.highlight(code, lexer, HtmlFormatter(nowrap=True, classprefix="hl-"))
 
 
-def serve(seconds: float) -> None:
-    """Answers each line of JSON with one, and exits if a text takes longer than `seconds`."""
-    render("Loads *the* parser.")
-    for line in sys.stdin:
-        # This timer is a C thread, so it fires even while a regular expression holds the GIL.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-        html = render(json.loads(line))
-        faulthandler.cancel_dump_traceback_later()
-        print(json.dumps(html), flush=True)
+def warm_up() -> None:
+    answer("Loads *the* parser.")
 
 
 def _keep_numbers(tokens: Sequence["Token"]) -> None:
@@ -140,7 +130,3 @@ def _minor_heading(_: "RendererHTML", tokens: Sequence["Token"], index: int, *__
     """A model's headings rank below the page's own."""
     token = tokens[index]
     return f"<{'/' * (token.nesting < 0)}h{min(int(token.tag[1]) + 3, 6)}>"
-
-
-if __name__ == "__main__":
-    serve(float(sys.argv[1]))
