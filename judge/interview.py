@@ -17,14 +17,11 @@ from verifier.core.wire.reply import Reply
 
 Ask = Callable[[Question], Awaitable[Reply]]
 
-_ROLE = (
-    "You are an expert in emotional intelligence. You judge one reply in a difficult situation. "
-    "Answer the question with Yes or No, then give the reason in one short sentence."
-)
+_ROLE = "You are an expert in emotional intelligence. You judge replies in difficult situations."
 QUESTIONS = {
     "perception": "Does the reply show an understanding of how the other person feels?",
     "mental_state": "Does the reply respond to what the other person needs?",
-    "strategy": "Is this the most effective thing to say here?",
+    "strategy": "Is this the kind of response that would help in this situation?",
     "content": "Is this a wise and constructive way to respond?",
     "tone": "Is the tone of the reply right for this situation?",
 }
@@ -47,7 +44,7 @@ async def interview(ask: Ask, judgment: Judgment, text: str) -> Assessment:
     def question(name: str, start: str = "") -> Question:
         return Question(
             system=_ROLE,
-            parts=(*case, Part(f"# Question\n{QUESTIONS[name]}")),
+            parts=(*case, Part(f"# Question\nYes or No: {QUESTIONS[name]}")),
             max_tokens=_NOTE_TOKENS if start else 1,
             temperature=0,
             logprobs=not start,

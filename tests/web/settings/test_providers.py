@@ -1,6 +1,9 @@
 import pytest
 
+from verifier.core.embedded.model import EmbeddedModel
 from verifier.core.embedded.status import ModelStatus
+from verifier.core.errors import ModelNotReady
+from verifier.core.failure import Failure
 from verifier.core.routes.route import Route
 from verifier.web.settings.presets import PRESETS
 
@@ -138,7 +141,10 @@ async def test_a_preset_makes_a_valid_draft(runtime, async_client, preset):
     ("status", "shown"),
     [
         (ModelStatus("downloading", "m", 1, 4), '<progress value="1" max="4"'),
-        (ModelStatus("failed", "m", error="No <disk>"), "No &lt;disk&gt;"),
+        (
+            ModelStatus("failed", "m", failure=Failure("system", detail="No <disk>")),
+            "No &lt;disk&gt;",
+        ),
         (ModelStatus("ready", "m"), "Ready"),
         (ModelStatus("idle", "m", download_bytes=6 * 10**9), "6.00 GB"),
         (ModelStatus("ready", "m", upgrade=ModelStatus("idle", "new")), "available: new"),
@@ -148,3 +154,13 @@ async def test_a_preset_makes_a_valid_draft(runtime, async_client, preset):
 async def test_the_embedded_model_shows_its_status(runtime, async_client, status, shown):
     runtime.local.status = status
     assert shown in (await async_client.get("/settings/local/")).text
+
+
+async def test_why_the_embedded_model_failed_is_told_in_the_pages_language(
+    runtime, async_client, tmp_path
+):
+    runtime.local = EmbeddedModel("no such file", tmp_path, lambda status: None)
+    with pytest.raises(ModelNotReady, match="does not exist"):
+        await runtime.local.endpoint(wait=True)
+    page = await async_client.get("/settings/local/", headers={"Accept-Language": "zh-CN"})
+    assert "no such file 不存在" in page.text

@@ -7,11 +7,16 @@ import msgspec
 from msgspec import Struct
 
 from verifier.core.embedded.source import Unusable
+from verifier.core.failure import Failure
+from verifier.core.i18n import gettext_noop
 
 DESCRIPTION_FILES = ("config.json", "tokenizer.json")
-USE_GGUF = (
-    "LAV converts only SmolLM2, SmolLM3 and Granite 3. For any other model, set LAV_LOCAL_MODEL "
-    "to a GGUF file, or to owner/name/file.gguf on the hub."
+USE_GGUF = Failure(
+    "use_gguf",
+    gettext_noop(
+        "LAV converts only SmolLM2, SmolLM3 and Granite 3. For any other model, set "
+        "LAV_LOCAL_MODEL to a GGUF file, or to owner/name/file.gguf on the hub."
+    ),
 )
 
 
@@ -61,22 +66,32 @@ def read_description(folder: Path) -> tuple[Config, Vocabulary]:
     """Raises Unusable for a model of another family, without touching its weights."""
     config, tokenizer = (_read_json(folder / name) for name in DESCRIPTION_FILES)
     if config.get("model_type") not in FAMILIES:
-        raise Unusable(f"This model's architecture is {config.get('model_type')}. {USE_GGUF}")
+        raise Unusable(
+            gettext_noop("This model's architecture is %(name)s."),
+            {"name": str(config.get("model_type"))},
+            cause=USE_GGUF,
+        )
     splitter = tokenizer.get("pre_tokenizer") or {}
     steps = [step.get("type") for step in splitter.get("pretokenizers", [splitter])]
     if steps != FAMILIES[config["model_type"]].steps:
-        raise Unusable(f"This model has another kind of tokenizer. {USE_GGUF}")
+        raise Unusable(gettext_noop("This model has another kind of tokenizer."), cause=USE_GGUF)
     try:
         # Transformers 5 moved rope_theta into rope_parameters.
         checked = msgspec.convert(config | config.get("rope_parameters", {}), Config)
     except msgspec.ValidationError as error:
-        raise Unusable(f"config.json is not supported: {error}. {USE_GGUF}") from None
+        raise Unusable(
+            gettext_noop("config.json is not supported: %(error)s."),
+            {"error": str(error)},
+            cause=USE_GGUF,
+        ) from None
     return checked, _vocabulary(tokenizer, checked.vocab_size)
 
 
 def _read_json(path: Path) -> Any:
     if not path.exists():
-        raise Unusable(f"This model has no {path.name}. {USE_GGUF}")
+        raise Unusable(
+            gettext_noop("This model has no %(file)s."), {"file": path.name}, cause=USE_GGUF
+        )
     return msgspec.json.decode(path.read_text(encoding="utf-8-sig"))
 
 

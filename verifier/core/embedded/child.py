@@ -19,6 +19,8 @@ from typing import Self, TypeVar
 import msgspec
 from msgspec import Struct
 
+from verifier.core.failure import Failure
+
 _MARK = b"lav-report "  # libraries write to the same stream
 _PACKAGE_ROOT = Path(__file__).parents[3]
 # Threads that spin while they wait collapse as soon as anything else wants a core.
@@ -32,7 +34,7 @@ class ChildStatus(Struct, frozen=True):
     total: int = 0
     converting: bool = False
     address: str = ""
-    error: str = ""
+    failure: Failure | None = None
 
 
 class Child:

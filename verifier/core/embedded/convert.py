@@ -26,6 +26,7 @@ from verifier.core.embedded.checkpoint import (
 )
 from verifier.core.embedded.source import Unusable
 from verifier.core.embedded.weights import Damaged, Tensor, WeightFile, read_tensors
+from verifier.core.i18n import gettext_noop
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _FOUR_BITS_FROM = 1_000_000_000  # parameters; smaller models lose too much
@@ -141,7 +142,11 @@ def _header(
     for tensor, quant in quants.items():
         name = names.get_name(tensor.name, try_suffixes=(".weight",))
         if name is None:
-            raise Unusable(f"This model has an unknown tensor, {tensor.name}. {USE_GGUF}")
+            raise Unusable(
+                gettext_noop("This model has an unknown tensor, %(name)s."),
+                {"name": tensor.name},
+                cause=USE_GGUF,
+            )
         shape = gguf.quant_shape_to_byte_shape(tensor.shape, quant)
         writer.add_tensor_info(name, shape, np.dtype(np.uint8), math.prod(shape), quant)
     try:

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from verifier.core.embedded.source import Unusable
 from verifier.core.embedded.weights import Damaged, WeightFile
+from verifier.core.i18n import gettext_noop
 
 _FRUITLESS_ATTEMPTS = 3
 
@@ -87,11 +88,17 @@ class Repository:
     def _check(self, response: httpx.Response) -> None:
         if response.status_code in (401, 403, 404):
             raise Unusable(
-                f"The hub has no public model {self._name} (HTTP {response.status_code}). Check "
-                "LAV_LOCAL_MODEL; for a gated model, download it and give its path instead."
+                gettext_noop(
+                    "The hub has no public model %(name)s (HTTP %(status)s). Check LAV_LOCAL_MODEL;"
+                    " for a gated model, download it and give its path instead."
+                ),
+                {"name": self._name, "status": response.status_code},
             )
         if not response.is_success:
-            raise Unusable(f"The hub answered HTTP {response.status_code}. Try again later.")
+            raise Unusable(
+                gettext_noop("The hub answered HTTP %(status)s. Try again later."),
+                {"status": response.status_code},
+            )
 
 
 class _Download:

@@ -59,9 +59,9 @@ class EmbeddedModel:
         life = self._life
         while self._endpoint is None:
             if life.done():
-                if self.status.error:
+                if self.status.failure:
                     message = gettext_noop("The embedded model cannot be used.")
-                    raise ModelNotReady(message, cause=Failure("unusable", self.status.error))
+                    raise ModelNotReady(message, cause=self.status.failure)
                 raise ModelNotReady(gettext_noop("The embedded model was stopped."))
             if self.status.preparing and not wait:
                 message = gettext_noop("%(progress)s. This happens once; try again soon.")
@@ -93,13 +93,15 @@ class EmbeddedModel:
             self.status = replace(self.status, download_bytes=0)
             await self._serve(source)
         except (Unusable, OSError) as error:
-            self._set("failed", error=f"{self.status.name}: {error}")
+            self._set("failed", failure=_failure_of(error, self.status.name))
 
     async def _upgrade(self) -> None:
         try:
             await _prepare(locate(catalogue.DEFAULT.source, self._folder), self._set_upgrade)
         except (Unusable, OSError) as error:
-            self._set_upgrade("failed", error=str(error))
+            self._set_upgrade(
+                "failed", failure=_failure_of(error, display_name(catalogue.DEFAULT.source))
+            )
         else:
             self._set_upgrade("ready")
 
@@ -112,11 +114,17 @@ class EmbeddedModel:
                 async with asyncio.timeout(_START_SECONDS):
                     report = await anext(child.reports(), None)
             except TimeoutError:
-                raise Unusable(f"It did not load within {_START_SECONDS} s.") from None
+                raise Unusable(
+                    gettext_noop("It did not load within %(seconds)s s."),
+                    {"seconds": _START_SECONDS},
+                ) from None
             if report is None:
                 raise Unusable(
-                    f"llama.cpp could not load it ({child.last_words}). Check that {source.gguf} "
-                    "is a whole GGUF file and fits in memory."
+                    gettext_noop(
+                        "llama.cpp could not load it (%(error)s). Check that %(path)s is a whole "
+                        "GGUF file and fits in memory."
+                    ),
+                    {"error": child.last_words, "path": source.gguf},
                 )
             self._endpoint = Endpoint(f"{report.address}/v1", key)
             try:
@@ -124,16 +132,23 @@ class EmbeddedModel:
                 await anext(child.reports(), None)
             finally:
                 self._endpoint = None
-        raise Unusable(f"llama.cpp stopped ({child.last_words}). The next request restarts it.")
+        raise Unusable(
+            gettext_noop("llama.cpp stopped (%(error)s). The next request restarts it."),
+            {"error": child.last_words},
+        )
 
-    def _set(self, stage: Stage, done: int = 0, total: int = 0, *, error: str = "") -> None:
-        self.status = replace(self.status, stage=stage, done=done, total=total, error=error)
+    def _set(
+        self, stage: Stage, done: int = 0, total: int = 0, *, failure: Failure | None = None
+    ) -> None:
+        self.status = self.status.at(stage, done, total, failure)
         self._changed.set()
         self._show(self.status)
 
-    def _set_upgrade(self, stage: Stage, done: int = 0, total: int = 0, *, error: str = "") -> None:
+    def _set_upgrade(
+        self, stage: Stage, done: int = 0, total: int = 0, *, failure: Failure | None = None
+    ) -> None:
         assert self.status.upgrade
-        upgrade = replace(self.status.upgrade, stage=stage, done=done, total=total, error=error)
+        upgrade = self.status.upgrade.at(stage, done, total, failure)
         self.status = replace(self.status, upgrade=upgrade)
 
     def _has(self, model: KnownModel) -> bool:
@@ -144,14 +159,22 @@ class EmbeddedModel:
         return ModelStatus("idle", display_name(model.source), download_bytes=size)
 
 
+def _failure_of(error: Unusable | OSError, name: str) -> Failure:
+    cause = error.failure if isinstance(error, Unusable) else Failure("system", detail=str(error))
+    return Failure(Unusable.code, gettext_noop("%(model)s:"), {"model": name}, cause=cause)
+
+
 async def _prepare(source: Source, show: Callable[[Stage, int, int], None]) -> None:
     show("downloading" if source.kind == "hub" else "converting", 0, 0)
     job = PrepareJob(source, os.environ.get("LAV_HUB_URL") or DEFAULT_HUB_URL)
     async with Child("verifier.core.embedded.prepare", job) as child:
         async for report in child.reports():
-            if report.error:
-                raise Unusable(report.error)
+            if report.failure:
+                raise Unusable.of(report.failure)
             stage: Stage = "converting" if report.converting else "downloading"
             show(stage, report.done, report.total)
         if child.exit_code:
-            raise Unusable(f"Preparing it failed ({child.last_words}). Check LAV_LOCAL_MODEL.")
+            raise Unusable(
+                gettext_noop("Preparing it failed (%(error)s). Check LAV_LOCAL_MODEL."),
+                {"error": child.last_words},
+            )

@@ -17,6 +17,7 @@ from verifier.core.embedded.convert import convert, local_weights
 from verifier.core.embedded.hub import Repository
 from verifier.core.embedded.jobs import PrepareJob
 from verifier.core.embedded.source import Source, Unusable
+from verifier.core.i18n import gettext_noop
 
 _REPORT_SECONDS = 0.3
 
@@ -53,7 +54,10 @@ class ModelPreparer:
         files = self._repository.files()
         if name := source.hub_file:
             if name not in files:
-                raise Unusable(f"{source.location} has no {name}. Check LAV_LOCAL_MODEL.")
+                raise Unusable(
+                    gettext_noop("%(model)s has no %(file)s. Check LAV_LOCAL_MODEL."),
+                    {"model": source.location, "file": name},
+                )
             file = files[name]
             self._repository.download(file, folder, partial(self._report, total=file.size))
             return folder / name
@@ -63,7 +67,11 @@ class ModelPreparer:
             stale.unlink()
         listed = [file for name, file in sorted(files.items()) if name.endswith(".safetensors")]
         if not listed:
-            raise Unusable(f"{source.location} has no safetensors weights. {USE_GGUF}")
+            raise Unusable(
+                gettext_noop("%(model)s has no safetensors weights."),
+                {"model": source.location},
+                cause=USE_GGUF,
+            )
         return convert(folder, list(map(self._repository.weights, listed)), folder, self._report)
 
     def _publish(self, built: Path) -> None:
@@ -91,11 +99,18 @@ def main() -> None:
         with httpx.Client(base_url=job.hub_url, follow_redirects=True, timeout=60) as client:
             ModelPreparer(job.source, client).prepare()
     except Unusable as error:
-        send(ChildStatus(error=str(error)))
+        send(ChildStatus(failure=error.failure))
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        cause = f"The model hub could not be reached ({str(error) or type(error).__name__})."
-        fix = "Check the connection, or set LAV_HUB_URL to a mirror; the download will resume."
-        send(ChildStatus(error=f"{cause} {fix}"))
+        message = gettext_noop(
+            "The model hub could not be reached (%(error)s). Check the connection, or set "
+            "LAV_HUB_URL to a mirror; the download will resume."
+        )
+        send(
+            ChildStatus(
+                failure=Unusable(message, {"error": str(error) or type(error).__name__}).failure
+            )
+        )
     except OSError as error:
-        folder = Path(job.source.gguf).parent
-        send(ChildStatus(error=f"{error}. Check the free space and permissions of {folder}."))
+        message = gettext_noop("%(error)s. Check the free space and permissions of %(folder)s.")
+        values = {"error": str(error), "folder": str(Path(job.source.gguf).parent)}
+        send(ChildStatus(failure=Unusable(message, values).failure))

@@ -7,12 +7,16 @@ from typing import Literal
 
 from msgspec import Struct
 
+from verifier.core.errors import LavError
+from verifier.core.i18n import gettext_noop
+
 _HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(\w[\w.-]*\.gguf))?", re.ASCII)
-_FORMS = "a GGUF file, a folder, or a hub id such as owner/name or owner/name/file.gguf"
 
 
-class Unusable(Exception):
+class Unusable(LavError):
     """A model cannot be fetched, converted or run. The message gives the cause and the fix."""
+
+    code = "unusable"
 
 
 class Source(Struct, frozen=True):
@@ -36,7 +40,13 @@ def locate(text: str, models: Path) -> Source:
     if match and not match[1].endswith(".gguf"):
         gguf = models / f"{text.removesuffix('.gguf').replace('/', '--')}.gguf"
         return Source("hub", match[1], str(gguf), match[2] or "")
-    raise Unusable(f"{text} does not exist. Set LAV_LOCAL_MODEL to {_FORMS}.")
+    raise Unusable(
+        gettext_noop(
+            "%(path)s does not exist. Set LAV_LOCAL_MODEL to a GGUF file, a folder, or a "
+            "hub id such as owner/name or owner/name/file.gguf."
+        ),
+        {"path": text},
+    )
 
 
 def _locate_folder(path: Path, models: Path) -> Source:
@@ -48,7 +58,10 @@ def _locate_folder(path: Path, models: Path) -> Source:
     files = list(path.glob("*.gguf"))
     if len(files) != 1:
         raise Unusable(
-            f"{path} holds no safetensors weights and {len(files)} GGUF files. "
-            "Set LAV_LOCAL_MODEL to one GGUF file."
+            gettext_noop(
+                "%(path)s holds no safetensors weights and %(count)s GGUF files. Set "
+                "LAV_LOCAL_MODEL to one GGUF file."
+            ),
+            {"path": str(path), "count": len(files)},
         )
     return Source("file", str(files[0]), str(files[0]))

@@ -4,7 +4,10 @@ import sys
 from typing import Literal, NoReturn
 
 from msgspec import Struct
+from msgspec.structs import replace
 from tqdm import tqdm
+
+from verifier.core.failure import Failure
 
 Stage = Literal["idle", "downloading", "converting", "starting", "ready", "failed"]
 
@@ -17,8 +20,13 @@ class ModelStatus(Struct, frozen=True):
     done: int = 0  # bytes
     total: int = 0
     error: str = ""
+    failure: Failure | None = None  # the same, for translation
     download_bytes: int = 0  # what its first use will download, where that is known
     upgrade: "ModelStatus | None" = None  # a better model on offer
+
+    def at(self, stage: Stage, done: int, total: int, failure: Failure | None) -> "ModelStatus":
+        error = str(failure or "")
+        return replace(self, stage=stage, done=done, total=total, error=error, failure=failure)
 
     @property
     def preparing(self) -> bool:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from verifier.core.embedded.checkpoint import USE_GGUF
 from verifier.core.embedded.source import Unusable
+from verifier.core.i18n import gettext_noop
 
 _STORAGE = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 
@@ -36,7 +37,9 @@ class Damaged(Unusable):
     """What was converted from this file must not be kept."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(f"{name} is cut short or damaged. Download it again.")
+        super().__init__(
+            gettext_noop("%(name)s is cut short or damaged. Download it again."), {"name": name}
+        )
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,11 @@ def read_tensors(file: WeightFile) -> list[Tensor]:
     for name, entry in header.items():
         begin, end = entry["data_offsets"]
         if entry["dtype"] not in _STORAGE:
-            raise Unusable(f"{name} is stored as {entry['dtype']}. {USE_GGUF}")
+            raise Unusable(
+                gettext_noop("%(name)s is stored as %(type)s."),
+                {"name": name, "type": entry["dtype"]},
+                cause=USE_GGUF,
+            )
         if start + end > file.size:
             raise Damaged(file.name)
         tensors.append(Tensor(name, file, start + begin, entry["dtype"], tuple(entry["shape"])))
