@@ -19,7 +19,7 @@ Ask = Callable[[Question], Awaitable[Reply]]
 
 _ROLE = "You are an expert in emotional intelligence. You judge replies in difficult situations."
 QUESTIONS = {
-    "perception": "Does the reply show an understanding of how the other person feels?",
+    "perception": "Does the reply show that the speaker understands how the other person feels?",
     "mental_state": "Does the reply respond to what the other person needs?",
     "strategy": "Is this the kind of response that would help in this situation?",
     "content": "Is this a wise and constructive way to respond?",

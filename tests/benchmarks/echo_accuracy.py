@@ -16,6 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from verifier.core.home import data_folder
 from verifier.core.intervals import wilson_interval
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
@@ -44,7 +45,8 @@ def judged(cases, options):
         file = Path(folder, "cases.jsonl")
         file.write_text("\n".join(map(json.dumps, cases)))
         command = [sys.executable, MANAGE, "echo", file, "--json", "--model", options.model]
-        environment = os.environ | {"LAV_HOME": str(Path(folder, "home"))}
+        Path(folder, "models").symlink_to(data_folder() / "models")  # saves a second download
+        environment = os.environ | {"LAV_HOME": folder}
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
             try:
                 output, _ = process.communicate(timeout=60 * options.minutes)
