@@ -50,8 +50,9 @@ def _template(tmp_path_factory):
     return lav.home / "lav.sqlite3"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _lav(_provider, _template, tmp_path_factory):
+    """One for each file, since which files share a worker differs from run to run."""
     server = Lav(tmp_path_factory.mktemp("lav"), _template, **_upstream(_provider)).start()
     yield server
     server.stop()
@@ -59,7 +60,7 @@ def _lav(_provider, _template, tmp_path_factory):
 
 @pytest.fixture
 def lav(_lav, provider):
-    """A server that tests share. Settings, overrides and routes are reset; history is not."""
+    """A server that a file's tests share. Settings, overrides and routes are reset; history is not."""
     with closing(sqlite3.connect(_lav.home / "lav.sqlite3", timeout=20)) as database, database:
         for table in ("savedsetting", "sessionoverride", "savedroute"):
             database.execute(f"DELETE FROM verifier_{table}")

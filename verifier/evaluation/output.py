@@ -137,7 +137,8 @@ def as_text(output: Mapping[str, Any]) -> Iterator[str]:
         flips = f"{variant.order_flips} of {variant.pairs_in_both_orders} pairs"
         troubles = f"{labels.troubles(variant)} {variant.first_error}".strip()
         troubles = troubles or "No failed verdicts or fallbacks."
-        yield f"{variant.label}: {flips} changed winner with the order. {troubles}"
+        order = f"{flips} changed winner with the order. " if variant.pairs_in_both_orders else ""
+        yield f"{variant.label}: {order}{troubles}"
 
 
 def _aligned(table: Sequence[Sequence[str]]) -> Iterator[str]:

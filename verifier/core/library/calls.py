@@ -62,7 +62,7 @@ async def aselect(
 async def acompare(
     prompt: Prompt, a: str, b: str, *, model: str, **options: Unpack[Options]
 ) -> Comparison:
-    """The mean reward of each answer, judged in both orders. Equal answers get 0.5 each."""
+    """The mean reward of each answer. Equal answers get 0.5 each."""
     job = await _answers_job(prompt, [a, b], model, (), options)
     job.checked = False  # an empty answer gets its reward too
     slots = [slot for verdict in (await _decided(job)).verdicts for slot in verdict.slots]
