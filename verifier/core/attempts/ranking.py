@@ -79,9 +79,7 @@ def attempts_job(
         estimate_tokens(attempt.patch or "") or each.total_tokens
         for attempt, each in zip(attempts, evidence.shown, strict=True)
     ]
-    compares_well = verifier.route.capabilities.compares_well
-    schedule = schedule_for(settings.schedule, offers_tools=True, compares_well=compares_well)
-    resolved = {"schedule": schedule}
+    resolved = {"schedule": schedule_for(settings.schedule, offers_tools=True)}
     if preset_name(settings.criteria) == "auto":
         resolved["criteria"] = "attempt"
     reorder = partial(_final_standings, defects, lengths)

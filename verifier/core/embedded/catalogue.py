@@ -10,9 +10,13 @@ class KnownModel(Struct, frozen=True):
     context_tokens: int = 4096
     #: With 8-bit keys a cache takes a quarter less memory. Not every architecture allows it.
     small_cache: bool = False
+    #: It was measured to judge better when it sees one answer at a time.
+    judges_alone: bool = False
 
 
-DEFAULT = KnownModel("HuggingFaceTB/SmolLM3-3B", 6_167_000_000, 16_384, small_cache=True)
+DEFAULT = KnownModel(
+    "HuggingFaceTB/SmolLM3-3B", 6_167_000_000, 16_384, small_cache=True, judges_alone=True
+)
 #: The default of 0.1.0. Whoever has it keeps it until they accept the larger download.
 FORMER_DEFAULT = KnownModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3_425_000_000)
 _GRANITE = KnownModel(

@@ -51,6 +51,10 @@ class EmbeddedModel:
         self._endpoint: Endpoint | None = None
         self._changed = asyncio.Event()
 
+    @property
+    def judges_alone(self) -> bool:
+        return self._model.judges_alone
+
     async def endpoint(self, *, wait: bool) -> Endpoint:
         """Raises ModelNotReady on failure and, unless `wait`, during a download or conversion."""
         if self._life is None or self._life.done():

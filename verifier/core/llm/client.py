@@ -44,6 +44,9 @@ class LlmClient:
         if target.route.capabilities.embedded:
             await self._local.endpoint(wait=wait)
 
+    def judges_alone(self, target: Target) -> bool:
+        return target.route.capabilities.embedded and self._local.judges_alone
+
     def model_identity(self, target: Target) -> str:
         """Tells models apart however their routes are named."""
         route = target.route

@@ -53,11 +53,10 @@ class Job:
         if self.asks_verifier:
             self.record.verifier_route = self.verifier.route.name
             self.record.verifier_model = self.verifier.model
-        compares_well = self.verifier.route.capabilities.compares_well
         self.record.settings = settings.by_key() | {
             "numCandidates": len(self.sources),
             "scoring": scoring_for(settings, self.verifier),
-            "schedule": schedule_for(settings.schedule, offers_tools, compares_well=compares_well),
+            "schedule": schedule_for(settings.schedule, offers_tools),
             "criteria": criteria_for(settings.criteria, offers_tools),
         }
 

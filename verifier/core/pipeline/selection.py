@@ -21,6 +21,7 @@ from verifier.core.runs import events
 from verifier.core.runs.record import RunRecord
 from verifier.core.runs.run import Run
 from verifier.core.tournament.schedule import Standing
+from verifier.core.tournament.schedules import schedule_for
 
 
 async def select(engine: Engine, job: Job) -> RunRecord:
@@ -32,6 +33,10 @@ async def select(engine: Engine, job: Job) -> RunRecord:
 
 async def select_in(run: Run, engine: Engine, job: Job) -> None:
     """`select`, in a run that is open already. It is left open if no candidate completes."""
+    if engine.llm.judges_alone(job.verifier):  # the job cannot know which model is embedded
+        offers_tools = bool(job.record.conversation.tools)
+        schedule = schedule_for(job.settings.schedule, offers_tools, judges_alone=True)
+        job.record.settings = job.record.settings | {"schedule": schedule}
     for target in job.targets:
         # A download must not use up the deadline. If it fails, so will the calls that need it.
         with suppress(LavError):

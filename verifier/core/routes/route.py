@@ -20,8 +20,6 @@ class Capabilities:
     #: LAV runs the one model itself, so the route has no URL, key or list of models.
     embedded: bool = False
     scoring: Literal["scores", "choice"] = "scores"  # what `auto` means
-    #: A small model that sees two answers goes by their places and their length.
-    compares_well: bool = True
     compact_prompts: bool = False
     context_tokens: int | None = None  # the most of a conversation that a verdict should see
     #: Calls are slow and queue, so rows of a file would use up their deadlines side by side.
@@ -34,7 +32,6 @@ _HOSTED = Capabilities()
 _EMBEDDED = Capabilities(
     embedded=True,
     scoring="choice",
-    compares_well=False,
     compact_prompts=True,
     context_tokens=1024,
     one_run_at_a_time=True,

@@ -71,8 +71,8 @@ class Settings(SettingsGroup):
         _(
             "adaptive judges pairs until the result is settled. group judges up to five answers "
             "in one call. pointwise scores each answer on its own. full plays the whole published "
-            "tournament. auto is pointwise on the embedded model; elsewhere it is group for a "
-            "request that offers tools, else adaptive."
+            "tournament. auto is pointwise on the default embedded model; elsewhere it is group "
+            "for a request that offers tools, else adaptive."
         ),
     )
     repeats: int = setting(

@@ -15,10 +15,10 @@ SCHEDULES: dict[str, type[Schedule]] = {
 SCHEDULE_NAMES = ("auto", *SCHEDULES)
 
 
-def schedule_for(setting: str, offers_tools: bool, *, compares_well: bool) -> str:
+def schedule_for(setting: str, offers_tools: bool, *, judges_alone: bool = False) -> str:
     """An agent pays for its long conversation again in every verdict, so it gets the fewest."""
     if setting != "auto":
         return setting
-    if not compares_well:
+    if judges_alone:
         return "pointwise"
     return "group" if offers_tools else "adaptive"

@@ -7,6 +7,7 @@ from verifier.core.routes.route import LOCAL
 from verifier.core.settings.groups import CheckSettings, CostSettings, HistorySettings, Settings
 from verifier.core.tournament.schedule import Rules
 from verifier.core.tournament.schedules import SCHEDULES, schedule_for
+from verifier.services.runtime import get_runtime
 from verifier.web.settings.cards.registry import Card, register_card
 from verifier.web.settings.cost_editor import CostEditor
 from verifier.web.settings.levels import is_off
@@ -23,10 +24,8 @@ def request_cost(settings: Settings) -> str:
         repeats=settings.repeats,
         deterministic=settings.scoring == "choice" or (settings.scoring == "auto" and embedded),
     )
-    schedules = {
-        schedule_for(settings.schedule, tools, compares_well=not embedded)
-        for tools in (False, True)
-    }
+    alone = embedded and get_runtime().local.judges_alone
+    schedules = {schedule_for(settings.schedule, t, judges_alone=alone) for t in (False, True)}
     calls = max(SCHEDULES[name].most_calls(rules) for name in schedules)
     counts = {"candidates": settings.num_candidates, "calls": calls}
     if settings.sampling == "shadow":
