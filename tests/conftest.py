@@ -60,7 +60,7 @@ def _lav(_provider, _template, tmp_path_factory):
 
 @pytest.fixture
 def lav(_lav, provider):
-    """A server that a file's tests share. Settings, overrides and routes are reset; history is not."""
+    """Shared within a file. Settings, overrides and routes are reset; history is not."""
     with closing(sqlite3.connect(_lav.home / "lav.sqlite3", timeout=20)) as database, database:
         for table in ("savedsetting", "sessionoverride", "savedroute"):
             database.execute(f"DELETE FROM verifier_{table}")
