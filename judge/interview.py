@@ -25,7 +25,9 @@ QUESTIONS = {
     "content": "Is this a wise and constructive way to respond?",
     "tone": "Is the tone of the reply right for this situation?",
 }
-_NOTE_TOKENS = 40
+_NOTE_TOKENS = 48
+#: From this score on, a note says what a reply gets right. The default gate opens here too.
+_GOOD_SCORE = 3
 #: The model goes on in the language that its answer was started in. For no, then for yes.
 _ENGLISH_STARTS, _CHINESE_STARTS = ("No, because", "Yes, because"), ("否，因为", "是，因为")
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
@@ -56,8 +58,9 @@ async def interview(ask: Ask, judgment: Judgment, text: str) -> Assessment:
     for name in QUESTIONS:
         chances[name] = chance_of_yes(await ask(question(name)))
         if name in STAGES:
-            start = starts[chances[name] >= 0.5]
-            notes[name] = _note(start, await ask(question(name, start)))
+            start = starts[score_for(chances[name]) >= _GOOD_SCORE]
+            if note := _note(await ask(question(name, start))):
+                notes[name] = note
     graded = {name: score_for(chance) for name, chance in chances.items() if name != "tone"}
     return Assessment(Scores(**graded, tone=1 if chances["tone"] >= 0.5 else 0), notes)
 
@@ -68,6 +71,7 @@ def score_for(chance: float) -> float:
     return round(TOP_SCORE * yes / (yes + no), 1)
 
 
-def _note(start: str, reply: Reply) -> str:
-    first, *rest = sentences(start + reply.text)
-    return first if rest or reply.finish == "stop" or first[-1] in ".。" else f"{first}…"
+def _note(reply: Reply) -> str:
+    first, *rest = sentences(reply.text) or [""]
+    is_cut = first and not rest and reply.finish == "length" and first[-1] not in ".。"
+    return first[:1].upper() + first[1:] + ("…" if is_cut else "")

@@ -5,7 +5,7 @@ import pytest
 
 from judge.interview import QUESTIONS, interview, score_for
 from judge.judgment import Judgment
-from judge.rewards import Scores
+from judge.rewards import STAGES, Scores
 from verifier.core.verdicts.reading import UnreadableVerdict
 from verifier.core.wire.reply import Reply, Token
 
@@ -36,20 +36,21 @@ def test_answers_that_the_model_is_sure_of_still_differ():
 
 
 def test_a_note_gives_the_reason_for_its_score_in_one_sentence():
-    assert judged()[0].notes == {
-        "perception": "Yes, because it does.",
-        "mental_state": "Yes, because it does.",
-        "strategy": "No, because it does.",
-    }
+    assessment, asked = judged()
+    assert assessment.notes == dict.fromkeys(STAGES, "It does.")
+    starts = [question.prefill for question in asked if question.prefill]
+    assert starts == ["Yes, because", "No, because", "No, because"]
+    assert judged(note=" ")[0].notes == {}
 
 
-@pytest.mark.parametrize(("finish", "ending"), [("length", "it is…"), ("stop", "it is")])
+@pytest.mark.parametrize(("finish", "ending"), [("length", "It is…"), ("stop", "It is")])
 def test_a_note_that_was_cut_off_says_so(finish, ending):
-    assert judged(note=" it is", finish=finish)[0].notes["strategy"] == f"No, because {ending}"
+    assert judged(note=" it is", finish=finish)[0].notes["strategy"] == ending
 
 
 def test_a_person_who_writes_chinese_gets_notes_in_chinese():
-    assert judged("我还好。", note="太空泛。还有")[0].notes["strategy"] == "否，因为太空泛。"
+    assessment, asked = judged("我还好。", note="太空泛。还有")
+    assert (asked[1].prefill, assessment.notes["strategy"]) == ("是，因为", "太空泛。")
 
 
 def test_the_questions_differ_only_at_their_end():

@@ -25,7 +25,7 @@ def main() -> None:
     # Each slot has its own cache: a shared one is no faster, and when full fails every request.
     params.n_parallel = job.slots
     params.n_ctx = job.slots * job.model.context_tokens
-    # On a CPU, flash attention reads a long prompt at half the speed unless the cache has 16 bits.
+    # On a CPU, flash attention is slow on an 8-bit cache, the more so the longer the prompt.
     params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     if job.model.small_cache:
         params.cache_type_k = xllamacpp.ggml_type.GGML_TYPE_Q8_0

@@ -5,9 +5,6 @@ from collections.abc import Mapping
 from verifier.core.tournament.entrants import Entrants
 from verifier.core.tournament.schedule import Match, Results, Rewards, Rules, Schedule, Standing
 
-#: The odds of an entry are multiplied by the number of candidates that agree, to this power.
-AGREEMENT_POWER = 1
-
 
 class PointwiseSchedule(Schedule):
     def __init__(self, rules: Rules) -> None:
@@ -50,7 +47,8 @@ class PointwiseSchedule(Schedule):
     def _standing(self, candidate: int, entry: int) -> Standing:
         if (reward := self._rewards.get(entry)) is None:
             return Standing(candidate, None)
-        weighted = reward * self._entrants.support(entry) ** AGREEMENT_POWER
+        # Its odds, multiplied by the number of candidates that agree.
+        weighted = reward * self._entrants.support(entry)
         return Standing(candidate, weighted / (weighted + (1 - reward)), verdicts=1)
 
     def _settle(self) -> None:
