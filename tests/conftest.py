@@ -1,4 +1,5 @@
 import gc
+import signal
 import sqlite3
 from contextlib import closing
 
@@ -15,6 +16,8 @@ SLOW_FILES = ("tests/core/embedded/", "tests/benchmarks/", "tests/services/live/
 
 def pytest_configure():
     gc.set_threshold(20_000)  # as in LAV's own processes
+    # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):

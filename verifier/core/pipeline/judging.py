@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 
+from verifier.core.answers.results import result_of
 from verifier.core.llm.client import LlmClient
 from verifier.core.pipeline.jobs import Job
 from verifier.core.pipeline.tasks import as_lav_error
@@ -13,7 +14,7 @@ from verifier.core.tournament.full import FullSchedule
 from verifier.core.tournament.schedule import Match, Rewards, Rules, Standing, Stop
 from verifier.core.tournament.schedules import SCHEDULES
 from verifier.core.verdicts.asking import Verifier
-from verifier.core.verdicts.equality import fingerprint, result_of
+from verifier.core.verdicts.equality import fingerprint
 from verifier.core.wire.reply import Reply
 
 
@@ -57,11 +58,10 @@ class Judging:
     def enter(self, contenders: Mapping[int, Reply]) -> None:
         if new := {i: reply for i, reply in contenders.items() if i not in self.entered}:
             self.entered |= new
-            self._schedule.enter(
-                {index: fingerprint(reply) for index, reply in new.items()},
-                # The end of a whole attempt is some command's output, not its result.
-                None if self._job.evidence else {i: result_of(reply) for i, reply in new.items()},
-            )
+            task = self._run.record.conversation.task
+            # The end of a whole attempt is some command's output, not its result.
+            results = {} if self._job.evidence else {i: result_of(r, task) for i, r in new.items()}
+            self._schedule.enter({i: fingerprint(reply) for i, reply in new.items()}, results)
 
     def close(self) -> None:
         if self.entered and not self._closed:

@@ -1,22 +1,16 @@
-"""Which candidates are the same answer, and which different ones arrive at the same result."""
+"""Which candidates are the same answer, so that no verdict is spent on telling them apart."""
 
 import hashlib
 import json
-import re
 from decimal import Decimal
 
 from verifier.core.actions.effects import SHELLS
-from verifier.core.answers.final import final_answer
-from verifier.core.answers.numbers import last_value, stated_value
-from verifier.core.answers.statements import sentences
 from verifier.core.wire.conversation import ToolCall
 from verifier.core.wire.reply import Reply
 from verifier.core.wire.thinking import with_thinking_apart
 
 #: In a shell call these are captions for the user. In another call they may be the content.
 _CAPTIONS = ("description", "justification")
-_ENDING = 600  # characters
-_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 
 
 def fingerprint(reply: Reply) -> str:
@@ -33,20 +27,6 @@ def fingerprint(reply: Reply) -> str:
     except RecursionError:
         identity = repr([[(c.name, c.arguments) for c in reply.tool_calls], text, ending])
     return hashlib.sha256(identity.encode()).hexdigest()
-
-
-def result_of(reply: Reply) -> str | None:
-    """The number or formula that a reply announces, or has in its last sentence."""
-    if reply.tool_calls or reply.declined:
-        return None
-    return final_answer(reply, stated_value, _in_last_sentence, _ENDING)
-
-
-def _in_last_sentence(text: str) -> str | None:
-    """A number in code, in JSON or in a list's last item is no result."""
-    if text.endswith(("```", "}", "]")) or _LIST_ITEM.match(text.rpartition("\n")[2]):
-        return None
-    return next(map(last_value, sentences(text)[-1:]), None)
 
 
 def _written(value: object) -> str:
