@@ -1,6 +1,7 @@
 """The result that a reply arrives at, on which different replies can agree."""
 
 import re
+from fractions import Fraction
 
 from verifier.core.answers.final import final_answer
 from verifier.core.answers.numbers import last_value, stated_value
@@ -25,7 +26,7 @@ def result_of(reply: Reply, question: str) -> str | None:
         value = next(map(last_value, sentences(text)[-1:]), None)
         # "In 45 days it is Friday" does not agree with "In 45 days it is Monday".
         given = _DIGITS.findall(question[-_QUESTION:].replace(",", ""))
-        return None if value in map(stated_value, given) else value
+        return None if value and any(str(Fraction(n)) == value for n in given) else value
 
     if reply.tool_calls or reply.declined:
         return None
