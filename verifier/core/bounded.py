@@ -21,6 +21,10 @@ class OutOfTime(Exception):
     pass
 
 
+class NotLoaded(RuntimeError):
+    pass
+
+
 class BoundedCall:
     """Calls `answer` in `script`, after its `warm_up`, if it has one. Call it from a thread."""
 
@@ -62,7 +66,7 @@ class BoundedCall:
         assert self._process.stdout
         if not self._process.stdout.readline():  # else every call would seem to be too slow
             self._end()
-            raise RuntimeError(f"{self._script.name} could not be loaded.")
+            raise NotLoaded(f"{self._script.name} could not be loaded.")
 
     def _end(self) -> None:
         if process := self._process:

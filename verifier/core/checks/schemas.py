@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from verifier.core.bounded import BoundedCall, OutOfTime
+from verifier.core.bounded import BoundedCall, NotLoaded, OutOfTime
 from verifier.core.errors import LavError
 from verifier.core.i18n import gettext_noop
 from verifier.core.wire.codec import encode
@@ -49,7 +49,7 @@ class _Pool:
         validator = self._idle.pop()
         try:
             result, reason = validator.call(b"[%b,%b]" % (text, encode(value)))
-        except OutOfTime:
+        except (OutOfTime, NotLoaded):
             known = {key: end for key, end in self._slow_until.copy().items() if end > now}
             self._slow_until = known | {hash(text): now + SLOW_FOR_SECONDS}
             raise UnusableSchema(_TOO_SLOW) from None

@@ -13,7 +13,7 @@ from pathlib import Path
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from verifier.core.bounded import BoundedCall, OutOfTime
+from verifier.core.bounded import BoundedCall, NotLoaded, OutOfTime
 
 #: Text that is longer, or takes longer, is shown as it is.
 LONGEST_MARKDOWN = 60_000
@@ -48,5 +48,5 @@ def settled_length(text: str) -> int:
 def _render(text: str) -> str:
     try:
         return str(_renderer.call(json.dumps([text]).encode()))
-    except OutOfTime:
+    except (OutOfTime, NotLoaded):
         return ""
